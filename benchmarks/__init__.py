@@ -1,0 +1,1 @@
+"""Speed and accuracy against peers, each measured in one run."""

@@ -1,0 +1,1 @@
+"""Pretreatments, band selection, regression and validation."""

@@ -1,0 +1,1 @@
+"""From raw counts to corrected pixels, fruit outlines and maps."""

@@ -1,0 +1,1 @@
+"""Whole tasks, shared by the command line and the workers."""

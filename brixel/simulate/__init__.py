@@ -1,0 +1,1 @@
+"""Simulated fruit with known truth, for the demo, tests and benchmarks."""

@@ -1,0 +1,1 @@
+"""Band selectors and projections."""

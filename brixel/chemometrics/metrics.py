@@ -1,0 +1,65 @@
+"""Error figures, their grade, and the interval that held-out errors support."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from brixel.spectra import Array
+
+UNUSABLE = "unusable"
+USABLE_RPD = 1.4
+GRADES = ((2.5, "excellent"), (2.0, "very good"), (1.8, "good"), (USABLE_RPD, "fair"))
+
+COVERAGE_PERCENT = 90
+# With fewer held-out fruit, not even the largest error covers 90% of new ones.
+MIN_HELD_OUT = 9
+
+
+@dataclass(frozen=True)
+class Validation:
+    rmse: float
+    r2: float
+    rpd: float
+    bias: float  # mean of reading less prediction
+    mape: float | None  # in percent; None where a reading is zero
+    grade: str
+    fruit: int  # how many were held out
+    method: str  # how, in plain words
+
+    @classmethod
+    def of(cls, readings: Array, predicted: Array, fruit: int, method: str) -> Self:
+        errors = readings - predicted
+        error = rmse(errors)
+        spread = max(float(readings.std()), 1e-12)
+        rpd = float(readings.std(ddof=1)) / max(error, 1e-12 * spread)
+        return cls(
+            rmse=error,
+            r2=1 - (error / spread) ** 2,
+            rpd=rpd,
+            bias=float(errors.mean()),
+            mape=float(100 * np.abs(errors / readings).mean()) if readings.all() else None,
+            grade=next((grade for floor, grade in GRADES if rpd >= floor), UNUSABLE),
+            fruit=fruit,
+            method=method,
+        )
+
+    @property
+    def usable(self) -> bool:
+        return self.grade != UNUSABLE
+
+
+def rmse(errors: Array) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
+
+
+def conformal_half_width(errors: Array, fruit: int) -> float:
+    """The held-out error of rank ceil(0.9 (n + 1)) among n fruit.
+
+    Regions of a fruit and its turns in Monte Carlo splits add errors, but no fruit.
+    """
+    if fruit < MIN_HELD_OUT:
+        raise ValueError(f"a 90% interval needs {MIN_HELD_OUT} held-out fruit")
+    rank = math.ceil((fruit + 1) * COVERAGE_PERCENT / 100)
+    return float(np.sort(np.abs(errors))[math.ceil(rank * len(errors) / fruit) - 1])

@@ -18,34 +18,41 @@ class Trait:
     unit: str
     decimals: int
     plausible: tuple[float, float]
+    ceiling: float  # no real reading is higher, in any usual unit
+    replicate_spread: float  # how far replicates may lie apart, as a share of their mean
 
 
 STANDARD_TRAITS = (
-    Trait("brix", "Brix", "°Brix", 1, (0.5, 40.0)),
-    Trait("ta", "Titratable acidity", "", 2, (0.01, 100.0)),  # spans percent and g/L
-    Trait("dry_matter", "Dry matter", "%", 1, (2.0, 60.0)),
-    Trait("ph", "pH", "", 2, (1.5, 8.0)),
-    Trait("firmness", "Firmness", "", 1, (0.0, 1000.0)),  # spans N, kgf and g/mm
+    Trait("brix", "Brix", "°Brix", 1, (0.5, 40.0), 100, 0.12),
+    Trait("ta", "Titratable acidity", "", 2, (0.01, 100.0), 1e5, 0.20),  # percent or g/L
+    Trait("dry_matter", "Dry matter", "%", 1, (2.0, 60.0), 1000, 0.12),
+    Trait("ph", "pH", "", 2, (1.5, 8.0), 14, 0.06),
+    Trait("firmness", "Firmness", "", 1, (0.0, 1000.0), 1e7, 0.50),  # N, kgf or g/mm
 )
 _BY_KEY = {trait.key: trait for trait in STANDARD_TRAITS}
 
 # Names are compared without case, accents, spaces or punctuation.
 _COMMON_NAMES = {
-    "brix": "brix|bx|obrix|degbrix|degreebrix|degreesbrix|gradosbrix|ssc|tss|sst|solublesolids"
-    "|solublesolidcontent|solublesolidscontent|totalsolublesolids|solidossoluveis|solidossolubles",
+    "brix": "brix|bx|obrix|sscbrix|tssbrix|degbrix|degreebrix|degreesbrix|gradosbrix"
+    "|ssc|tss|sst|solublesolids|solublesolidcontent|solublesolidscontent|totalsolublesolids"
+    "|solidossoluveis|solidossolubles",
     "ta": "ta|at|att|acid|acidity|titratableacid|titratableacidity|totalacidity|acidez"
     "|totaltitratableacidity|acideztitulavel|acideztitulable",
-    "dry_matter": "dm|dmc|drymatter|drymattercontent|materiaseca",
+    "dry_matter": "dm|dmc|drymatter|drymass|drymattercontent|materiaseca",
     "ph": "ph",
     "firmness": "firmness|fleshfirmness|firmeza",
 }
 _KEY_OF = {name: key for key, names in _COMMON_NAMES.items() for name in names.split("|")}
 
-_BRACKETED_UNIT = re.compile(r"(.+?)[ _]*[(\[]([^()\[\]]*)[)\]]")
-_TRAILING_UNIT = re.compile(
-    r"(.+?)[ _,]*(%[^/]*|[°º] ?(?:brix|bx)|(?<=[ _,])"
-    r"(?:pct|percent|brix|n|kgf?|lbf?|(?:g|mg|meq|kgf?|n)(?:/|_per_|_)(?:100 ?)?(?:m?l|g|kg|cm2|mm)))",
-    re.IGNORECASE,
+_UNIT = (
+    r"%[^/]*|[°º˚] ?(?:brix|bx)?|pct|percent|n|k?gf?|lbf?"
+    r"|(?:g|mg|meq|mmol|kgf?|n)(?:/|_per_|_| )(?:100 ?)?(?:m?l|g|kg|cm[2²]|mm)(?:-1)?(?: .*)?"
+)
+_BRACKETED = re.compile(r"(.+?)[ _]*[(\[] ?([^()\[\]]*?) ?[)\]]")
+_TRAILING_UNIT = re.compile(rf"(.+?)(?:[ _,]+|(?=[%°º]))({_UNIT})", re.IGNORECASE)
+# Brackets also hold remarks, and `Brix (predicted)` is not a reading of Brix.
+_UNIT_IN_BRACKETS = re.compile(
+    rf"{_UNIT}|.*[%/].*|.*brix|bx|deg.*|ph|[km]?pa|newtons?", re.IGNORECASE
 )
 
 
@@ -86,6 +93,11 @@ def trait_unit(key: str) -> str:
     return stated_unit(key) or (trait.unit if trait else "")
 
 
+def unit_description(key: str) -> str:
+    """The name of the description that holds the unit which a file stated for a trait."""
+    return f"{key} unit"
+
+
 def trait_label(key: str) -> str:
     return _BY_KEY[key].label if key in _BY_KEY else key[:1].upper() + key[1:]
 
@@ -111,5 +123,7 @@ def _standard_key(name: str) -> str | None:
 
 def _split_unit(name: str) -> tuple[str, str]:
     name = " ".join(name.split())
-    match = _BRACKETED_UNIT.fullmatch(name) or _TRAILING_UNIT.fullmatch(name)
-    return (match[1], match[2].strip()) if match else (name, "")
+    if match := _BRACKETED.fullmatch(name):
+        return (match[1], match[2]) if _UNIT_IN_BRACKETS.fullmatch(match[2]) else (name, "")
+    match = _TRAILING_UNIT.fullmatch(name)
+    return (match[1], match[2]) if match else (name, "")

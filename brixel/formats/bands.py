@@ -1,0 +1,174 @@
+"""Finding the header of a table of spectra, and the axis that it states."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from brixel.errors import InputError
+from brixel.formats.cells import Row, Sheet
+from brixel.spectra import Array, Axis
+from brixel.traits import bare_name, standard_trait
+
+MIN_BANDS = 3
+MIN_BANDS_UNDER_ANY_NAME = 10  # fewer, such as side1 to side4, are readings
+OPTICAL_NM = (150, 2700)  # what UV, visible and NIR instruments cover
+
+_UNITS = {"nm": r"nm", "um": r"[uµμ]m", "cm-1": r"cm\^?[-−⁻][1¹]|1/cm|wavenumbers?|wn"}
+_ANY_UNIT = "|".join(_UNITS.values())
+_BAND = re.compile(
+    rf"(?P<prefix>(?:[^\W\d]|[ .:(]){{0,30}}?)(?:(?<=[a-z])-)?"
+    rf"(?P<number>\d{{1,9}}(?:[.,]\d+)?(?:e\+?\d{{1,2}})?)[ _]*[(\[]?(?P<unit>{_ANY_UNIT})?[)\]]?"
+)
+_COUNTING_PREFIXES = {"band", "b", "channel", "ch", "pixel", "px", "v", "var"}
+_PREFIXES = {"", "x", "w", "wl", "wave", "wavelength", "nm", "wn", "r", "a", *_COUNTING_PREFIXES}
+
+Signal = Literal["reflectance", "absorbance", "unstated"]
+_SIGNALS: dict[str, Signal] = {"reflectance": "reflectance", "absorbance": "absorbance"}
+
+NO_BANDS = (
+    "no row of wavelengths or band numbers heads its columns; a table of spectra has one scan per "
+    "row, and files with one spectrum each or with spectra in columns are not supported"
+)
+
+
+@dataclass(frozen=True)
+class BandHeader:
+    row: Row
+    names: list[str]
+    bands: slice  # the columns that hold the spectrum
+    axis: Axis  # in the order of the columns
+    signal: Signal
+
+
+class _Band(NamedTuple):
+    column: int
+    number: float
+    unit: str
+
+
+def find_band_header(sheet: Sheet) -> BandHeader:
+    """The first row that names bands and is as wide as the table. Rows above it are titles."""
+    titles: list[list[str]] = []
+    middle_width = sum(map(bool, sheet.cells(sheet.rows[len(sheet.rows) // 2])))
+    for row, names in sheet.head():
+        groups = _band_groups(names)
+        width = sum(map(bool, names))
+        if groups and 2 * width >= middle_width:
+            if any(len(set(title) - {""}) >= width for title in titles):
+                break  # the real header stands above, and these are values
+            return _band_header(sheet, row, names, groups, titles)
+        titles.append(names)
+    raise InputError(NO_BANDS, sheet.source)
+
+
+def names_bands(names: list[str]) -> bool:
+    return any(len(group) >= MIN_BANDS_UNDER_ANY_NAME for group in _band_groups(names).values())
+
+
+def could_be_wavelengths(values: Array) -> bool:
+    """Whether numbers rise or fall through the range of some spectrometer's axis."""
+    return len(values) >= MIN_BANDS and values.min() >= OPTICAL_NM[0] and _is_monotonic(values)
+
+
+def is_evenly_spaced(values: Array) -> bool:
+    steps = np.diff(np.sort(values))
+    usual = np.median(steps)
+    return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 0.3 * usual) >= 0.9)
+
+
+def _band_groups(names: list[str]) -> dict[str, list[_Band]]:
+    """Columns named by a number, grouped by what stands before the number."""
+    groups = defaultdict(list)
+    for column, name in enumerate(names):
+        if match := _BAND.fullmatch(name.lower()):
+            number = float(match["number"].replace(",", "."))
+            prefix = match["prefix"] and bare_name(match["prefix"])
+            groups[prefix].append(_Band(column, number, match["unit"] or ""))
+    return {
+        prefix: group
+        for prefix, group in groups.items()
+        if len(group) >= (MIN_BANDS if prefix in _PREFIXES else MIN_BANDS_UNDER_ANY_NAME)
+        and not standard_trait(prefix)
+    }
+
+
+def _band_header(
+    sheet: Sheet,
+    row: Row,
+    names: list[str],
+    groups: dict[str, list[_Band]],
+    titles: list[list[str]],
+) -> BandHeader:
+    prefix, group = max(groups.items(), key=lambda item: len(item[1]))
+    rivals = [g for g in groups.values() if len(g) >= min(len(group), MIN_BANDS_UNDER_ANY_NAME)]
+    if len(rivals) > 1:
+        starts = ", ".join(f"'{names[rival[0].column]}'" for rival in rivals[:4])
+        cause = f"several spectra stand side by side, starting at {starts}; keep only one of them"
+        raise sheet.error(row.line, cause)
+    bands = slice(group[0].column, group[-1].column + 1)
+    numbers = np.array([band.number for band in group])
+    remarks = [names[0], *(cell for title in titles for cell in title)]
+    unit = _unit_in([prefix, *{band.unit for band in group}]) or _unit_in(remarks, numbers)
+    try:
+        axis = _axis(numbers, prefix, unit)
+        _check_columns(names, group)
+    except ValueError as error:
+        raise sheet.error(row.line, str(error)) from error
+    return BandHeader(row, names, bands, axis, _SIGNALS.get(prefix, "unstated"))
+
+
+def _unit_in(texts: list[str], numbers: Array | None = None) -> str:
+    """The one unit that some texts name. A remark counts only if it fits the axis `numbers`."""
+    text = " ".join(set(texts)).lower()
+    units = [u for u, form in _UNITS.items() if re.search(rf"(?<![a-z])(?:{form})(?![a-z])", text)]
+    if numbers is not None:
+        # A title may give a resolution in cm-1, or a range in nm over numbered bands.
+        fits = {"nm": False, "um": numbers.max() < 30 and not _are_whole(numbers)}
+        units = [unit for unit in units if fits.get(unit, numbers.max() > OPTICAL_NM[1])]
+    return " and ".join(units)
+
+
+def _axis(numbers: Array, prefix: str, unit: str) -> Axis:
+    if not (prefix or unit or _is_monotonic(numbers) or is_evenly_spaced(numbers)):
+        raise ValueError(NO_BANDS)
+    if " and " in unit:
+        raise ValueError(f"the bands are stated in both {unit}; use one unit")
+    if unit == "um":
+        return Axis(np.round(numbers * 1000, 6), "nm")
+    if unit:
+        return Axis(numbers, "nm" if unit == "nm" else "cm-1")
+    counted = prefix in _COUNTING_PREFIXES and np.ptp(numbers) == len(numbers) - 1
+    if _are_whole(numbers) and (counted or numbers.min() < OPTICAL_NM[0]):
+        return Axis(numbers, "band")
+    if OPTICAL_NM[0] <= numbers.min() and numbers.max() <= OPTICAL_NM[1]:
+        return Axis(numbers, "nm")
+    raise ValueError(
+        f"the columns run from {numbers[0]:g} to {numbers[-1]:g}, which are neither band numbers "
+        f"nor NIR wavelengths in nm; if this row is the header, add the unit to the first of "
+        f"them, as in '{numbers[0]:g} cm-1' or '{numbers[0]:g} µm'"
+    )
+
+
+def _check_columns(names: list[str], group: list[_Band]) -> None:
+    seen = set()
+    for expected, band in enumerate(group, group[0].column):
+        if band.column != expected:
+            raise ValueError(
+                f"column {expected + 1} ('{names[expected]}') stands between the bands "
+                f"'{names[expected - 1]}' and '{names[band.column]}'; correct its name or move it"
+            )
+        if band.number in seen:
+            raise ValueError(f"two columns are headed '{names[band.column]}'")
+        seen.add(band.number)
+
+
+def _is_monotonic(values: Array) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _are_whole(numbers: Array) -> bool:
+    return bool((numbers == np.round(numbers)).all())

@@ -1,0 +1,60 @@
+"""Spreadsheet workbooks, as the tab-separated text of each sheet."""
+
+import csv
+import datetime
+import io
+import zipfile
+from pathlib import Path
+
+from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+from brixel.errors import InputError
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # XLSX and ODS; XLS
+MAX_UNPACKED_BYTES = 1 << 30
+MAX_CELLS = 30_000_000
+
+
+def is_workbook(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in SIGNATURES
+
+
+def read_workbook(path: Path, source: str) -> dict[str, str]:
+    """The visible sheets by name. A line of the text is a row of the sheet."""
+    try:
+        _check_unpacked_size(path, source)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            return {name: _sheet_text(book.get_sheet_by_name(name), source) for name in names}
+    except PasswordError as error:
+        raise InputError("the workbook has a password; save it without one", source) from error
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # damage can make calamine panic, which is no Exception
+        raise InputError(f"it is not a workbook, or it is damaged ({error})", source) from error
+
+
+def _check_unpacked_size(path: Path, source: str) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+                limit = f"{MAX_UNPACKED_BYTES >> 20:,} MiB"
+                raise InputError(f"it unpacks to more than the limit of {limit}; use CSV", source)
+
+
+def _sheet_text(sheet: CalamineSheet, source: str) -> str:
+    if (sheet.total_height + 1) * (sheet.total_width + 1) > MAX_CELLS:
+        raise InputError(f"sheet '{sheet.name}' is past the limit of {MAX_CELLS:,} cells", source)
+    text = io.StringIO()
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    csv.writer(text, delimiter="\t").writerows(map(_cell_text, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return " ".join(str(cell).splitlines())

@@ -12,7 +12,7 @@ CHOICES = {
     "apex": ("right", "left", "up", "down"),
     "turn": ("cw", "ccw"),
     "layout": ("auto", "single", "tray"),
-    "flip": ("in-place", "left-right", "up-down"),
+    "flip": ("auto", "in-place", "left-right", "up-down"),
 }
 
 
@@ -34,7 +34,7 @@ class ScanSettings:
     height_line_mm: float | None = None
     saturation_counts: float | None = None
     layout: str = "auto"  # one fruit per scan, a tray of them, or whichever is found
-    flip: str = "in-place"  # how a tray's fruit were turned over for the second side
+    flip: str = "auto"  # how a tray's fruit were turned over for the second side
 
     @classmethod
     def from_mapping(cls, stated: Mapping[str, Any], source: str = "") -> Self:

@@ -1,0 +1,91 @@
+"""Models applied to single pixels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri
+
+from brixel.chemometrics.space import ScoreSpace
+from brixel.errors import InputError
+from brixel.imaging.folding import SharedPass, fold
+from brixel.imaging.reflectance import Block, Reflectance, Window
+from brixel.model import Member
+from brixel.spectra import Array, Axis
+
+DEFAULT_SIGMAS = 3.0
+
+
+class PixelModel:
+    """A model folded for blocks in which its bands stand at `bands`."""
+
+    def __init__(self, members: Sequence[Member], space: ScoreSpace, bands: Array) -> None:
+        self.space = space
+        self.bands = bands
+        self._weights = [member.weight for member in members]
+        self.chains = [
+            *(fold(m.steps[:-1], m.steps[-1].predict, bands, m.steps[-1].affine) for m in members),
+            fold(space.steps, space.whitened, bands),
+        ]
+
+    def split(self, outputs: Sequence[Array]) -> tuple[Array, Array]:
+        """From its chains' outputs, values (lines, samples) and scores (lines, scores, samples)."""
+        parts = zip(self._weights, outputs[:-1], strict=True)
+        return sum(weight * part[:, 0] for weight, part in parts), outputs[-1]
+
+    def inlier_limit(self, sigmas: float = DEFAULT_SIGMAS) -> float:
+        """The paper's chi-square limit on a pixel's squared distance."""
+        return float(chdtri(self.space.components, math.erfc(sigmas / math.sqrt(2))))
+
+
+class PixelPass:
+    """Values and squared Mahalanobis distances of several models, from one read of the pixels."""
+
+    def __init__(self, models: Sequence[PixelModel]) -> None:
+        self._models = models
+        self._shared = SharedPass([chain for model in models for chain in model.chains])
+
+    def __call__(self, block: Array, gains: Sequence[Array | None]) -> list[tuple[Array, Array]]:
+        pairs = zip(self._models, gains, strict=True)
+        outputs = iter(self._shared(block, [gain for model, gain in pairs for _ in model.chains]))
+        split = (model.split([next(outputs) for _ in model.chains]) for model in self._models)
+        return [(values, squared_length(scores)) for values, scores in split]
+
+
+@dataclass(frozen=True, eq=False)
+class PixelMap:
+    values: Array
+    distances: Array  # squared Mahalanobis
+
+
+def map_pixels(
+    model: PixelModel,
+    reflectance: Reflectance,
+    window: Window,
+    gain: Array | None = None,
+    stack_heights_mm: Array | None = None,
+) -> PixelMap:
+    """Every pixel of the window on its own, as the paper maps them."""
+    one_pass = PixelPass([model])
+
+    def read(block: Block) -> Array:
+        [pair] = one_pass(block.reflectance, [None if gain is None else gain[block.rows]])
+        return np.stack(pair, axis=1, dtype=np.float32)
+
+    both = reflectance.image(read, window, stack_heights_mm)
+    return PixelMap(both[:, 0], both[:, 1])
+
+
+def locate_bands(axis: Axis, reflectance: Reflectance) -> Array:
+    """Where a model's bands stand in the scan's blocks."""
+    bands = reflectance.axis.locate(axis, reflectance.scan.cube.source)
+    if not (live := reflectance.live_bands[bands]).all():
+        cause = f"it has no signal in bands that the model needs ({axis.take(~live)})"
+        raise InputError(cause, reflectance.scan.white.source)
+    return bands
+
+
+def squared_length(vectors: Array) -> Array:
+    """Over the middle axis of (lines, outputs, samples)."""
+    return np.einsum("lks,lks->ls", vectors, vectors)

@@ -41,6 +41,7 @@ def pick_fruit(crop: Crop, number: int, rng: np.random.Generator) -> Fruit:
         scattering_power=rng.normal(0.6 + 0.15 * crop.season, 0.07),
         cell_wall_share=0.025 * rng.lognormal(0.6 * crop.season, 0.2),
         wax_share=0.02 * abs(crop.season),
+        starch_share=0.012 * abs(crop.season),
     )
     return Fruit(max(rng.normal(mean_brix, crop.brix_sd), LOWEST_BRIX), tissue, trial)
 

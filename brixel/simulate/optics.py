@@ -35,6 +35,8 @@ SUGAR: Bands = (
     (2090, 55, 6.5),
     (2275, 28, 6.0),
 )
+# Starch looks much like sugar to the camera, but a refractometer does not see it.
+STARCH: Bands = tuple((centre + 8, width, peak) for centre, width, peak in SUGAR)
 ACID: Bands = ((1130, 16, 0.25), (1680, 16, 1.6), (1725, 20, 1.8), (1900, 30, 3), (2245, 25, 6))
 CELL_WALL: Bands = (
     (1215, 30, 0.3),
@@ -61,6 +63,7 @@ class Tissue:
     scattering_power: float
     cell_wall_share: float
     wax_share: float = 0.0
+    starch_share: float = 0.0
 
 
 def absorption_per_mm(bands: Bands, nm: np.ndarray) -> np.ndarray:
@@ -78,15 +81,14 @@ def kubelka_munk(absorption: np.ndarray, scattering: np.ndarray) -> np.ndarray:
 def flesh(nm: np.ndarray, tissue: Tissue, brix: np.ndarray, texture: np.ndarray) -> np.ndarray:
     """Spectra (n, bands) for n values of Brix and of local relative change in scattering."""
     water = absorption_per_mm(WATER, nm - WATER_SHIFT_NM_PER_C * (tissue.temperature_c - 20))
-    acid_share = tissue.ta_percent / 100
-    sugarless = (
-        (1 - acid_share - tissue.cell_wall_share) * water
-        + acid_share * absorption_per_mm(ACID, nm)
-        + tissue.cell_wall_share * absorption_per_mm(CELL_WALL, nm)
-        + tissue.wax_share * absorption_per_mm(OIL, nm)
-        + absorption_per_mm(ANTHOCYANIN, nm)
-        + 0.008
+    solids = (
+        (ACID, tissue.ta_percent / 100),
+        (CELL_WALL, tissue.cell_wall_share),
+        (OIL, tissue.wax_share),
+        (STARCH, tissue.starch_share),
     )
+    water_share = 1 - sum(share for _, share in solids)
+    sugarless = water_share * water + _mixture(nm, *solids, (ANTHOCYANIN, 1.0)) + 0.008
     absorption = sugarless + np.outer(brix / 100, absorption_per_mm(SUGAR, nm) - water)
     scattering = tissue.scattering_per_mm * (nm / 1000) ** -tissue.scattering_power
     return kubelka_munk(absorption, np.outer(1 + texture, scattering))

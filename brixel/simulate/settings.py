@@ -42,7 +42,7 @@ class Rig:
     exposure_ms: float = 10.0
     white_exposure_ms: float = 10.0
     noise: float = 1.0  # 1 gives an unaveraged SNV + PLS map about 1 Brix of pixel error
-    glare: float = 0.0  # peak of the highlights, in white panels; from about 2 they saturate
+    glare: float = 0.0  # peak of the highlights, in white panels; 3 or more saturates
     dead_elements: int = 0
     drift: float = 0.0  # 1 is a 3 nm wavelength slip and a lamp that cooled after the white
     serial: int = 0  # seeds the detector's fixed patterns, so that batches share them
@@ -82,7 +82,7 @@ class Crop:
     achenes: bool = True
     calyx: bool = False
     ta_percent: float = 0.8
-    season: float = 0.0  # 1 is warmer, firmer fruit with more cell wall and wax, at the same Brix
+    season: float = 0.0  # 1 is warmer, firmer fruit with more cell wall, wax and starch
     genotypes: int = 0  # above 0, readings gain `genotype` and `plot` columns
     genotype_sd_brix: float = 1.2
     plots: int = 3  # per genotype

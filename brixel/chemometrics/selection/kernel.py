@@ -3,10 +3,17 @@
 numba is imported on first use, so that loading a model and predicting never pay for it.
 """
 
+from functools import cached_property
+
 import numpy as np
 
+from brixel.chemometrics.selection.threads import run_in_parts
+
 NO_ROWS = np.empty(0, dtype=np.intp)
+# Up to this many values X stays in the processor's cache, and forming X'X does not pay.
 CACHED_VALUES = 100_000
+# The folds' X'X are kept if they fit in this, or in a few times the size of X.
+PRODUCTS_BYTES = 100e6
 # XX' adds all bands together, so a band with this many times the usual variance drowns the rest.
 DROWNING_VARIANCE = 1e6
 
@@ -19,7 +26,20 @@ def held_out_predictions(
     `folds` gives each row's fold, of two or more. Column a is the model with a + 1 components;
     counts beyond the rank of a training set repeat its last model.
     """
-    return FoldedPLS(X, y, folds).predictions(np.arange(np.shape(X)[1]), max_components)
+    pls = FoldedPLS(X, y, folds)
+    scaled = pls.scaled_predictions(np.arange(pls.X.shape[1]), int(max_components))
+    return scaled * pls.y_unit + np.mean(y, dtype=np.float64)
+
+
+def least_squares_path(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Row k holds the least-squares coefficients on the first k + 1 columns of a centred X.
+
+    A column that depends on earlier ones is passed over.
+    """
+    from brixel.chemometrics.selection import compiled
+
+    xx = X.T @ X
+    return compiled.fit(xx, NO_ROWS, y @ X, xx.diagonal().copy(), len(xx), True)
 
 
 def centred(values: np.ndarray) -> tuple[np.ndarray, float]:
@@ -37,24 +57,103 @@ class FoldedPLS:
     def __init__(self, X: np.ndarray, y: np.ndarray, folds: np.ndarray) -> None:
         self.X, self.x_unit = centred(np.asarray(X))
         self.y, self.y_unit = centred(np.asarray(y))
-        self.y_mean = float(np.mean(y, dtype=np.float64))
         labels, self.folds = np.unique(folds, return_inverse=True)
-        if len(labels) < 2 or self.folds.shape != self.y.shape:
+        if len(labels) < 2 or not self.folds.shape == self.y.shape == self.X.shape[:1]:
             raise ValueError("folds must put each row in one of at least two folds")
         self.held_out = [np.flatnonzero(self.folds == fold) for fold in range(len(labels))]
         self.spread = np.einsum("ij,ij->j", self.X, self.X)
-        varying = self.spread[self.spread > 0]
-        self.evenly_scaled = not len(varying) or (
-            varying.max() < DROWNING_VARIANCE * np.median(varying)
-        )
 
-    def predictions(self, bands: np.ndarray, count: int) -> np.ndarray:
+    def errors(self, subsets: np.ndarray, count: int) -> np.ndarray:
+        """RMSECV (subsets, count) for 1 to `count` components. `subsets` holds masks of bands."""
+        sizes = subsets.sum(axis=1)
+        bands = np.zeros((len(subsets), sizes.max()), dtype=np.intp)
+        bands[np.arange(bands.shape[1]) < sizes[:, None]] = np.flatnonzero(subsets) % len(subsets.T)
+        return self._errors(bands, sizes, count, in_order=False)
+
+    def least_squares_errors(self, chains: np.ndarray) -> np.ndarray:
+        """RMSECV (chains, length) of least squares on the first bands of each chain."""
+        length = chains.shape[1]
+        return self._errors(chains, np.full(len(chains), length), length, in_order=True)
+
+    def coefficients(self, bands: np.ndarray, draws: np.ndarray, count: int) -> np.ndarray:
+        """Coefficients (draws, bands) at `count` components. `draws` holds masks of rows."""
+        from brixel.chemometrics.selection import compiled
+
+        X, spread = self.X.take(bands, axis=1), self.spread[bands]
+        means = draws @ self.y / draws.sum(axis=1)
+        xy = (draws * (self.y - means[:, None])) @ X
+        coefficients = np.empty_like(xy)
+
+        def fit_draws(part: slice) -> None:
+            for draw in range(part.start, part.stop):
+                rows = draws[draw].nonzero()[0]
+                coefficients[draw] = compiled.fit(X, rows, xy[draw], spread, count, False)[-1]
+
+        run_in_parts(fit_draws, len(draws), 2.0 * len(draws) * X.size * count)
+        return coefficients * (self.y_unit / self.x_unit)
+
+    def scaled_predictions(
+        self, bands: np.ndarray, count: int, in_order: bool = False
+    ) -> np.ndarray:
+        """Held-out predictions (rows, count) of `self.y` from one subset of bands."""
         X = self.X.take(bands, axis=1)
-        if 2 * len(bands) > len(X) and self.evenly_scaled and len(X) < max(len(bands), 300):
-            scaled = self._predict_from_row_products(X, count)
-        else:
-            scaled = self._predict_from_bands(X, self.spread[bands], count)
-        return scaled * self.y_unit + self.y_mean
+        wide = len(bands) > (len(X) / 2 if X.size < CACHED_VALUES else len(X))
+        if wide and not in_order and self._evenly_scaled:
+            return self._predict_from_row_products(X, count)
+        return self._predict_from_bands(X, self.spread[bands], count, in_order)
+
+    def _errors(
+        self, bands: np.ndarray, sizes: np.ndarray, count: int, in_order: bool
+    ) -> np.ndarray:
+        squares = np.empty((len(bands), count))
+        together = (sizes <= 1.25 * len(self.X)) & self._products_fit_in_memory
+        if together.any():
+            squares[together] = self._squares_from_products(
+                bands[together], sizes[together], count, in_order
+            )
+        for subset in np.flatnonzero(~together):
+            predictions = self.scaled_predictions(bands[subset, : sizes[subset]], count, in_order)
+            misses = predictions - self.y[:, None]
+            squares[subset] = np.einsum("ij,ij->j", misses, misses)
+        return np.sqrt(squares / len(self.X)) * self.y_unit
+
+    def _squares_from_products(
+        self, bands: np.ndarray, sizes: np.ndarray, count: int, in_order: bool
+    ) -> np.ndarray:
+        from brixel.chemometrics.selection import compiled
+
+        squares, products = np.zeros((len(bands), count)), self._fold_products
+
+        def score(part: slice) -> None:
+            for fold in products:
+                compiled.add_squared_errors(
+                    *fold, self.spread, bands[part], sizes[part], in_order, squares[part]
+                )
+
+        run_in_parts(score, len(bands), float(((sizes + 30.0) ** 2).sum()) * count * len(products))
+        return squares
+
+    @cached_property
+    def _evenly_scaled(self) -> bool:
+        varying = self.spread[self.spread > 0]
+        return not len(varying) or varying.max() < DROWNING_VARIANCE * np.median(varying)
+
+    @property
+    def _products_fit_in_memory(self) -> bool:
+        needed = len(self.held_out) * self.X.shape[1] ** 2 * self.X.itemsize
+        return needed <= max(PRODUCTS_BYTES, 5 * self.X.nbytes)
+
+    @cached_property
+    def _fold_products(self) -> list[tuple[np.ndarray, np.ndarray, bool]]:
+        """Each fold's first three arguments to `compiled.add_squared_errors`."""
+        Z = np.column_stack([self.X, self.y])
+        total, products = Z.T @ Z, []
+        for rows in self.held_out:
+            training, mean = training_products(total, Z[rows], len(Z))
+            held = Z[rows] - mean
+            as_products = len(held) > Z.shape[1] / 4
+            products.append((training, held.T @ held if as_products else held, as_products))
+        return products
 
     def _predict_from_row_products(self, X: np.ndarray, count: int) -> np.ndarray:
         from brixel.chemometrics.selection import compiled
@@ -64,20 +163,33 @@ class FoldedPLS:
             compiled.predict_from_row_products(xx, self.y, self.folds, fold, predictions)
         return predictions.T
 
-    def _predict_from_bands(self, X: np.ndarray, spread: np.ndarray, count: int) -> np.ndarray:
+    def _predict_from_bands(
+        self, X: np.ndarray, spread: np.ndarray, count: int, in_order: bool
+    ) -> np.ndarray:
         from brixel.chemometrics.selection import compiled
 
         xx = X.T @ X if X.size > CACHED_VALUES and X.shape[1] <= len(X) else None
         xy, predictions = self.y @ X, np.empty((len(X), count))
         for fold, rows in enumerate(self.held_out):
             held_X, held_y, training = X[rows], self.y[rows], len(X) - len(rows)
-            x_mean, y_mean = -held_X.sum(axis=0) / training, -held_y.sum() / training
-            fold_xy = xy - held_y @ held_X - training * y_mean * x_mean
+            y_mean = -held_y.sum() / training
             if xx is None:
-                matrix, training_rows = X, np.flatnonzero(self.folds != fold)
+                matrix, x_mean = X, -held_X.sum(axis=0) / training
+                training_rows = np.flatnonzero(self.folds != fold)
             else:
-                matrix = xx - held_X.T @ held_X - training * np.outer(x_mean, x_mean)
+                matrix, x_mean = training_products(xx, held_X, len(X))
                 training_rows = NO_ROWS
-            coefficients = compiled.fit(matrix, training_rows, fold_xy, spread, count)
+            fold_xy = xy - held_y @ held_X - training * y_mean * x_mean
+            coefficients = compiled.fit(matrix, training_rows, fold_xy, spread, count, in_order)
             predictions[rows] = (held_X - x_mean) @ coefficients.T + y_mean
         return predictions
+
+
+def training_products(
+    total: np.ndarray, held: np.ndarray, rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The training rows' centred X'X and their mean, from the X'X of all rows, which sum to 0."""
+    mean = -held.sum(axis=0) / (rows - len(held))
+    removed = np.vstack([held, np.sqrt(rows - len(held)) * mean])
+    products = removed.T @ removed
+    return np.subtract(total, products, out=products), mean

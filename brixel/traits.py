@@ -122,7 +122,7 @@ def _standard_key(name: str) -> str | None:
 
 
 def _split_unit(name: str) -> tuple[str, str]:
-    name = " ".join(name.split())
+    name = " ".join(name.replace("（", "(").replace("）", ")").split())
     if match := _BRACKETED.fullmatch(name):
         return (match[1], match[2]) if _UNIT_IN_BRACKETS.fullmatch(match[2]) else (name, "")
     match = _TRAILING_UNIT.fullmatch(name)

@@ -24,6 +24,7 @@ CHUNK_BYTES = 1 << 20
 
 _CLUTTER = re.compile(r"__macosx|\._.*|\.ds_store|thumbs\.db|desktop\.ini|~\$.*", re.IGNORECASE)
 _ENCRYPTED = 0x1
+_DIRECTORY_ENTRY = b"PK\x01\x02"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError)
 
 Members = dict[PurePosixPath, zipfile.ZipInfo]
@@ -76,6 +77,8 @@ def _members(archive: zipfile.ZipFile, source: str) -> Members:
 def _why_unsafe(member: zipfile.ZipInfo, path: PurePosixPath) -> str:
     if path.is_absolute() or any(re.match(r"\.\.[. ]*$|[A-Za-z]:", part) for part in path.parts):
         return "has a path outside the zip's folder"
+    if _DIRECTORY_ENTRY in member.comment:  # a wrong length has swallowed the next file's entry
+        return "is damaged"
     if stat.S_ISLNK(member.external_attr >> 16):
         return "is a link; zip the file itself"
     if member.flag_bits & _ENCRYPTED:

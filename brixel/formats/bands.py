@@ -9,6 +9,7 @@ import numpy as np
 
 from brixel.errors import InputError
 from brixel.formats.cells import Row, Sheet
+from brixel.formats.numbers import TO_ASCII
 from brixel.spectra import Array, Axis
 from brixel.traits import bare_name, standard_trait
 
@@ -83,7 +84,7 @@ def _band_groups(names: list[str]) -> dict[str, list[_Band]]:
     """Columns named by a number, grouped by what stands before the number."""
     groups = defaultdict(list)
     for column, name in enumerate(names):
-        if match := _BAND.fullmatch(name.lower()):
+        if match := _BAND.fullmatch(name.translate(TO_ASCII).lower()):
             number = float(match["number"].replace(",", "."))
             prefix = match["prefix"] and bare_name(match["prefix"])
             groups[prefix].append(_Band(column, number, match["unit"] or ""))
@@ -113,6 +114,7 @@ def _band_header(
     remarks = [names[0], *(cell for title in titles for cell in title)]
     unit = _unit_in([prefix, *{band.unit for band in group}]) or _unit_in(remarks, numbers)
     try:
+        _check_no_thousands(names[bands], numbers, unit)
         axis = _axis(numbers, prefix, unit)
         _check_columns(names, group)
     except ValueError as error:
@@ -150,6 +152,12 @@ def _axis(numbers: Array, prefix: str, unit: str) -> Axis:
         f"nor NIR wavelengths in nm; if this row is the header, add the unit to the first of "
         f"them, as in '{numbers[0]:g} cm-1' or '{numbers[0]:g} µm'"
     )
+
+
+def _check_no_thousands(names: list[str], numbers: Array, unit: str) -> None:
+    grouped = [name for name in names if re.fullmatch(r"\D*[1-9]\d?[.,]\d{3}(?:\D.*)?", name)]
+    if grouped and (unit in ("nm", "cm-1") or numbers.max() >= OPTICAL_NM[0]):
+        raise ValueError(f"'{grouped[0]}' is ambiguous; write bands with no thousands separator")
 
 
 def _check_columns(names: list[str], group: list[_Band]) -> None:

@@ -1,18 +1,19 @@
 """The rows under a table's header, as numbers for its bands and text for its other columns."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
+import re
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from brixel.errors import InputError
 from brixel.formats.cells import Row, Sheet
 from brixel.spectra import Array
+from brixel.traits import bare_name
 
 MAX_VALUES = 200_000_000
-COMPILED_FROM_CHARACTERS = 16_000_000  # under this, loading the kernel takes longer than it saves
-CHUNK_VALUES = 50_000  # small enough for a chunk's text to stay in the processor's cache
+COMPILED_FROM_BYTES = 16_000_000  # under this, loading the kernel takes longer than it saves
+CHUNK_ROWS = 1000
 NO_BANDS = slice(0, 0)
 
 
@@ -31,7 +32,7 @@ def read_body(sheet: Sheet, header: Row, bands: slice = NO_BANDS) -> Body:
         raise InputError(f"it has more than the limit of {MAX_VALUES:,} cells", sheet.source)
     values = np.empty((len(rows), bands.stop - bands.start))
     texts: list[list[str] | None] = [None] * len(rows)
-    if bands.stop and len(sheet.text) >= COMPILED_FROM_CHARACTERS:
+    if rows and bands.stop and len(sheet.text) >= COMPILED_FROM_BYTES:
         texts = _read_plain_rows(sheet, rows, names, bands, values)
     kept = {}
     for index, (row, text) in enumerate(zip(rows, texts, strict=True)):
@@ -67,7 +68,7 @@ def _holds_no_data(cells: list[str], names: list[str]) -> bool:
 def _is_remark(text: str) -> bool:
     """Words, as opposed to a lone id or a row of numbers with the wrong separator."""
     is_wordy = sum(map(str.isalpha, text)) > sum(map(str.isdigit, text))
-    return text.startswith("# ") or (is_wordy and len(text.split()) > 1)
+    return text.startswith("# ") or not bare_name(text) or (is_wordy and len(text.split()) > 1)
 
 
 def _fit_to_header(
@@ -87,30 +88,35 @@ def _read_plain_rows(
 ) -> list[list[str] | None]:
     """Fill `values` on several cores. Gives each row's other cells, or None if it is not plain."""
     from brixel.formats.number_kernel import parse_lines
+    from brixel.parallel import ordered_map
 
-    separator, after = sheet.separator, len(names) - bands.stop
-    if separator in (" ", sheet.mark):
+    if sheet.separator in (" ", sheet.mark):
         return [None] * len(rows)
-    step = 1 + CHUNK_VALUES // values.shape[1]
+    text, separator = sheet.text, re.escape(sheet.separator)
+    cell = rf'(?:"[^"\n]*"|[^"\r\n{separator}]*)'
+    before_bands = re.compile(f"(?:{cell}{separator}){{{bands.start}}}".encode())
+    after_bands = re.compile(rf"(?:{separator}{cell}){{{len(names) - bands.stop}}}\r?\n".encode())
+    header, first_band = _outside(names, bands), names[bands.start].encode()
 
-    def cut(row: Row) -> tuple[str, list[str] | None]:
-        *before, rest = sheet.text[row.start : row.end].split(separator, bands.start)
-        spectrum, *behind = rest.rsplit(separator, after)
-        others = before + behind
-        if "\n" in spectrum or any(cell.count('"') % 2 for cell in others):
-            return "", None
-        cells = sheet.split(separator.join([*others, " "]), row.line)[:-1]
-        is_header = cells[1:] == _outside(names, bands)[1:] and spectrum.startswith(names[bands][0])
-        is_plain = len(cells) == bands.start + after and not is_header
-        return spectrum, cells if is_plain else None
+    # The kernel stops at a newline, which the last row may lack.
+    heads = [before_bands.match(text, row.start) for row in rows[:-1]]
+    starts = np.array(
+        [h.end() if h else r.end for h, r in zip(heads, rows, strict=False)], np.int64
+    )
+    characters = np.frombuffer(text, np.uint8)
 
-    def read_chunk(start: int) -> list[list[str] | None]:
-        spectra, others = zip(*map(cut, rows[start : start + step]), strict=True)
-        text = np.frombuffer("\n".join([*spectra, ""]).encode(), np.uint8)
-        chunk = values[start : start + step]
-        parsed = parse_lines(text, ord(separator), ord(sheet.mark), chunk)
-        parsed &= ~np.isnan(chunk[:, 0])  # may be an empty row or a remark
-        return [cells if plain else None for cells, plain in zip(others, parsed, strict=True)]
+    def parse(part: slice) -> Array:
+        marks = ord(sheet.separator), ord(sheet.mark)
+        return parse_lines(characters, starts[part], *marks, values[:-1][part])
 
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        return [row for chunk in pool.map(read_chunk, range(0, len(rows), step)) for row in chunk]
+    def other_cells(row: Row, start: int, end: int) -> list[str] | None:
+        if end < 0 or not after_bands.match(text, end):
+            return None
+        cells = sheet.split(text[row.start : start] + b" " + text[end : row.end], row.line)
+        del cells[bands.start]
+        may_be_header = cells[1:] == header[1:] and first_band in text[start : start + 40]
+        return None if may_be_header else cells
+
+    parts = [slice(first, first + CHUNK_ROWS) for first in range(0, len(starts), CHUNK_ROWS)]
+    ends = chain.from_iterable(part.tolist() for part in ordered_map(parse, parts))
+    return [*map(other_cells, rows, starts.tolist(), ends), None]

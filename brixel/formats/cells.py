@@ -1,5 +1,6 @@
 """CSV, TSV and workbook files as rows of cells."""
 
+import codecs
 import csv
 import re
 from collections import Counter
@@ -14,21 +15,21 @@ import numpy as np
 
 from brixel.errors import InputError
 from brixel.formats.numbers import decimal_mark, parse_number, parse_plain_numbers
-from brixel.formats.text import read_text
+from brixel.formats.text import Utf8, read_utf8
 from brixel.formats.workbook import is_workbook, read_workbook
 from brixel.spectra import Array
 
 MAX_FILE_BYTES = 1 << 30
 MAX_ROWS = 500_000
 MAX_COLUMNS = 20_000
-MAX_LINE_CHARACTERS = 50 * MAX_COLUMNS
+MAX_LINE_BYTES = 50 * MAX_COLUMNS
 HEAD_ROWS = 100  # the header is looked for in this many rows
 
 SEPARATORS = "\t;|,"  # a tie goes to the first, since commas are also decimal marks
 _QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA_CELL = re.compile(r"(?<=[\t;|]) *[+-]?\d+,\d+(?:[eE][+-]?\d+)? *(?=[\t;|]|$)")
-_CONTENT = re.compile(r"[^ \r]")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CONTENT = re.compile(rb"[^ \r]")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 Header = TypeVar("Header")
 
@@ -45,7 +46,7 @@ class Row(NamedTuple):
 class Sheet:
     """Delimited text. Rows are split only on demand, because a large table's cells are many."""
 
-    text: str
+    text: Utf8
     separator: str
     source: str
 
@@ -73,11 +74,12 @@ class Sheet:
         return self.rows[self.rows.index(header) + 1 :]
 
     def cells(self, row: Row) -> list[str]:
-        return self.split(self.text[row.start : row.end].lstrip("\r"), row.line)
+        return self.split(self.text[row.start : row.end], row.line)
 
-    def split(self, text: str, line: int) -> list[str]:
+    def split(self, text: bytes, line: int) -> list[str]:
         try:
-            cells = next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
+            lines = [text.decode().lstrip("\r")]
+            cells = next(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
         except csv.Error as error:
             raise self.error(line, "it holds a stray line break or an overlong cell") from error
         if len(cells) > MAX_COLUMNS:
@@ -101,26 +103,26 @@ class Sheet:
         return InputError(f"{place}: {cause}", self.source)
 
     def _find_rows(self) -> Iterator[Row]:
-        text, newline = self.text, "\n" if "\n" in self.text else "\r"
-        line, start = 1, 0
+        text = self.text
+        line, start = 1, len(codecs.BOM_UTF8) if text[:3] == codecs.BOM_UTF8 else 0
         while start < len(text):
-            end = text.find(newline, start)
+            end = text.find(b"\n", start)
             end = len(text) if end < 0 else end
-            if end - start > MAX_LINE_CHARACTERS:
+            if end - start > MAX_LINE_BYTES:
                 raise self.error(line, f"it is longer than the limit of {MAX_COLUMNS:,} columns")
             lines = 1
-            if text.count('"', start, text.rfind('"', start, end) + 1) % 2:
-                end = self._end_of_quoted_row(start, newline, line)
-                lines += text.count(newline, start, end)
+            if text.find(b'"', start, end) >= 0 and text[start:end].count(b'"') % 2:
+                end = self._end_of_quoted_row(start, line)
+                lines += text[start:end].count(b"\n")
             if _CONTENT.search(text, start, end):
                 yield Row(line, start, end)
             line, start = line + lines, end + 1
 
-    def _end_of_quoted_row(self, start: int, newline: str, line: int) -> int:
+    def _end_of_quoted_row(self, start: int, line: int) -> int:
         """A quoted cell may hold line breaks, but an unclosed one must not swallow other rows."""
         separator = re.escape(self.separator)
-        cell = rf'(?: *"(?:[^"]|"")*+"[ \r]*?|(?! *")[^{separator}{newline}]*+)'
-        row = re.compile(rf"{cell}(?:{separator}{cell})*(?={newline}|\Z)")
+        cell = rf'(?: *"(?:[^"]|"")*+"[ \r]*|(?! *")[^{separator}\n]*+)'
+        row = re.compile(rf"{cell}(?:{separator}{cell})*(?=\n|\Z)".encode())
         if match := row.match(self.text, start):
             return match.end()
         raise self.error(line, "a quotation mark is opened and never closed")
@@ -133,14 +135,11 @@ def read_sheets(path: Path, source: str) -> list[Sheet]:
     if is_workbook(path):
         texts = {name: text for name, text in read_workbook(path, source).items() if text.strip()}
         sheets = [
-            Sheet(text, "\t", f"{source}, sheet '{name}'" if len(texts) > 1 else source)
+            Sheet(text.encode(), "\t", f"{source}, sheet '{name}'" if len(texts) > 1 else source)
             for name, text in texts.items()
         ]
     else:
-        text = read_text(path, source)
-        if _CONTROL.search(text, 0, 4096):
-            raise InputError("it is not a table in CSV, TSV, XLSX or XLS", source)
-        sheets = [Sheet(text, _find_separator(text), source)]
+        sheets = [_read_delimited(path, source)]
     if not any(sheet.rows for sheet in sheets):
         raise InputError("it is empty", source)
     return sheets
@@ -169,19 +168,30 @@ def read_number_grid(path: Path, source: str = "") -> Array:
     sheet, _ = find_table(path, source or path.name, lambda sheet: None)
     width = len(sheet.cells(sheet.rows[0]))
     columns = [str(number + 1) for number in range(width)]
-    grid, ends_in_separator = [], width > 1
+    grid, ends_in_separator, has_margin = [], width > 1, True
     for row in sheet.rows:
         cells = sheet.cells(row)
         if len(cells) != width:
             raise sheet.error(row.line, f"it has {len(cells)} cells, but the first row has {width}")
         ends_in_separator &= not cells[-1]
-        grid.append(sheet.numbers([cell or "nan" for cell in cells], row.line, columns))
-    return np.array(grid)[:, : width - ends_in_separator]
+        has_margin &= not any(cells[-2:])
+        grid.append(sheet.numbers(cells, row.line, columns))
+    # Several empty columns are the background around a fruit, which belongs to the grid.
+    return np.array(grid)[:, :-1] if ends_in_separator and not has_margin else np.array(grid)
 
 
-def _find_separator(text: str) -> str:
+def _read_delimited(path: Path, source: str) -> Sheet:
+    text = read_utf8(path, source)
+    if _CONTROL.search(text, 0, 4096):
+        raise InputError("it holds binary data; save the table as CSV in UTF-8, or as XLSX", source)
+    if text.find(b"\n", 0) < 0:
+        text = text[:].replace(b"\r", b"\n")  # Excel's "CSV (Macintosh)"
+    return Sheet(text, _find_separator(text[:200_000].decode(errors="ignore")), source)
+
+
+def _find_separator(head: str) -> str:
     """The separator that gives the most lines the same number of cells."""
-    lines = _QUOTED.sub("", text[:50_000]).splitlines()[:HEAD_ROWS]
+    lines = _QUOTED.sub("", head).splitlines()[:HEAD_ROWS]
     lines = [_DECIMAL_COMMA_CELL.sub("", line) for line in lines]
 
     def agreeing_lines(separator: str) -> int:

@@ -92,7 +92,7 @@ class Columns:
     def take_regions(self) -> Array:
         """Other names mean the whole fruit, and are kept as a description."""
         typed = self.take_text("region")
-        names = [name.lower() for name in typed.tolist()]
+        names = [bare_name(name) for name in typed.tolist()]
         if not set(names) <= set(_REGIONS):
             self.descriptions["region"] = typed
         return np.array([_REGIONS.get(name, WHOLE) for name in names])

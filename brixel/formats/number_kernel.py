@@ -5,82 +5,69 @@ from numba import njit
 
 from brixel.spectra import Array
 
-NEWLINE, RETURN, SPACE, PLUS, MINUS, ZERO, LOWER_E, UPPER_E = b"\n\r +-0eE"
+SPACE, PLUS, MINUS, ZERO, NINE, LOWER_E, UPPER_E = b" +-09eE"
 POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all exact in float64
-MAX_DIGITS = 18  # what an int64 holds
+FULL_MANTISSA = 10**17  # further decimals are beyond float64
 ONE = np.uint64(1)  # unsigned positions spare every look-up a test for negative indices
 
 
-@njit(cache=True, nogil=True)
-def parse_lines(text: Array, separator: int, mark: int, values: Array) -> Array:
-    """Fill a row of `values` from each line of `text`, and tell which rows that worked for.
+@njit(cache=True, nogil=True, error_model="numpy")
+def parse_lines(text: Array, starts: Array, separator: int, mark: int, values: Array) -> Array:
+    """Fill a row of `values` from each start in `text`. Gives where each ends, or -1 if it failed.
 
-    Every line ends in a newline. Values of up to 15 digits are exact, and longer ones are within
-    one unit of float64's last place.
+    A newline must follow every start. A row fails unless its first cell is filled and all are
+    plain numbers or empty. Values of up to 15 digits are exact, and longer ones are within two
+    units of float64's last place. This is one function because passing `text` to others makes it
+    several times slower.
     """
-    parsed = np.zeros(len(values), np.bool_)
-    at = np.uint64(0)
-    for row in range(len(values)):
-        for column in range(values.shape[1]):
-            value, at, is_plain = _number(text, at, mark)
-            values[row, column] = value
-            is_last = column == values.shape[1] - 1
-            if not is_plain or text[at] != (NEWLINE if is_last else separator):
-                break
-            if is_last:
-                parsed[row] = True
-            else:
+    rows, columns = values.shape
+    ends = np.full(rows, -1)
+    for row in range(rows):
+        at = np.uint64(starts[row])
+        for column in range(columns):
+            while text[at] == SPACE:
                 at += ONE
-        while text[at] != NEWLINE:
-            at += ONE
-        at += ONE
-    return parsed
+            start, negative = at, text[at] == MINUS
+            at += np.uint64(negative)
 
+            mantissa, exponent, first_digit = 0, 0, at
+            while ZERO <= text[at] <= NINE and mantissa < FULL_MANTISSA:
+                mantissa = mantissa * 10 + (text[at] - ZERO)
+                at += ONE
+            has_digits = at > first_digit
+            if has_digits and text[at] == mark:
+                at += ONE
+                while ZERO <= text[at] <= NINE:
+                    if mantissa < FULL_MANTISSA:
+                        mantissa = mantissa * 10 + (text[at] - ZERO)
+                        exponent -= 1
+                    at += ONE
 
-@njit(inline="always")
-def _number(text: Array, at: np.uint64, mark: int) -> tuple[float, np.uint64, bool]:
-    at = _skip_padding(text, at)
-    start = at
-    sign, at = _sign(text, at)
-    mantissa, digits, at = _digits(text, at, 0)
-    exponent, is_plain = 0, True
-    if text[at] == mark:
-        mantissa, decimals, at = _digits(text, at + ONE, mantissa)
-        digits, exponent = digits + decimals, -decimals
-    if at == start:
-        return np.nan, at, True
-    if text[at] == LOWER_E or text[at] == UPPER_E:
-        power_sign, at = _sign(text, at + ONE)
-        power, power_digits, at = _digits(text, at, 0)
-        exponent += power_sign * power
-        is_plain = 0 < power_digits < 4
-    if not is_plain or digits == 0 or mantissa < 0 or abs(exponent) >= len(POWERS_OF_TEN):
-        return np.nan, at, False
-    scale = POWERS_OF_TEN[abs(exponent)]
-    value = mantissa / scale if exponent < 0 else mantissa * scale
-    return sign * value, _skip_padding(text, at), True
+            if has_digits and (text[at] == LOWER_E or text[at] == UPPER_E):
+                at += ONE
+                power, direction = 0, -1 if text[at] == MINUS else 1
+                at += np.uint64(text[at] == MINUS or text[at] == PLUS)
+                has_digits = ZERO <= text[at] <= NINE
+                while ZERO <= text[at] <= NINE and power < 100:
+                    power = power * 10 + (text[at] - ZERO)
+                    at += ONE
+                exponent += direction * power
 
+            if has_digits and abs(exponent) < len(POWERS_OF_TEN):
+                scale = POWERS_OF_TEN[abs(exponent)]
+                value = mantissa / scale if exponent < 0 else mantissa * scale
+                values[row, column] = -value if negative else value
+            elif at == start and column > 0:
+                values[row, column] = np.nan
+            else:
+                break
 
-@njit(inline="always")
-def _digits(text: Array, at: np.uint64, number: int) -> tuple[int, int, np.uint64]:
-    """Append the digits at a position to a number, which becomes -1 if it grows too long."""
-    count = 0
-    while ZERO <= text[at] <= ZERO + 9:
-        number = number * 10 + (text[at] - ZERO) if 0 <= number < 10 ** (MAX_DIGITS - 1) else -1
-        count += 1
-        at += ONE
-    return number, count, at
-
-
-@njit(inline="always")
-def _sign(text: Array, at: np.uint64) -> tuple[int, np.uint64]:
-    if text[at] == MINUS:
-        return -1, at + ONE
-    return 1, at + ONE if text[at] == PLUS else at
-
-
-@njit(inline="always")
-def _skip_padding(text: Array, at: np.uint64) -> np.uint64:
-    while text[at] == SPACE or text[at] == RETURN:
-        at += ONE
-    return at
+            while text[at] == SPACE:
+                at += ONE
+            if column == columns - 1:
+                ends[row] = at
+            elif text[at] == separator:
+                at += ONE
+            else:
+                break
+    return ends

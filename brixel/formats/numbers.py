@@ -28,6 +28,9 @@ MISSING = frozenset(
     ]
 )
 
+# The typographic minus, and the full-width characters of East Asian keyboards.
+TO_ASCII = {0x2212: "-", **{code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}}
+
 _PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 _GROUPED = re.compile(
@@ -40,7 +43,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return bool(_PLAIN.fullmatch(cell.replace("−", "-")) or _GROUPED.fullmatch(cell))
+    return bool(_PLAIN.fullmatch(cell.translate(TO_ASCII)) or _GROUPED.fullmatch(cell))
 
 
 def decimal_mark(cells: Iterable[str]) -> str:
@@ -55,7 +58,7 @@ def parse_number(cell: str, mark: str) -> float:
         return math.nan
     if not is_number(cell):
         raise ValueError(f"'{cell[:40]}' is not a number; correct it or leave the cell empty")
-    digits = cell.replace("−", "-")
+    digits = cell.translate(TO_ASCII)
     if _MAYBE_THOUSANDS.fullmatch(digits) and mark not in digits:
         raise ValueError(
             f"'{cell}' is ambiguous: it could be {digits.replace(',', '.')} or "
@@ -71,11 +74,13 @@ def parse_number(cell: str, mark: str) -> float:
 
 def parse_plain_numbers(cells: list[str], mark: str) -> Array | None:
     """Many cells at once, or None if any of them needs `parse_number`."""
+    if not all(cells):
+        cells = [cell or "nan" for cell in cells]
     joined = "\n".join(cells)
-    if joined.encode().translate(None, f"0123456789+-eE\n{mark}".encode()):
+    if joined.encode().translate(None, f"0123456789+-eEnaN\n{mark}".encode()):
         return None
     try:
         values = np.array(cells if mark == "." else joined.replace(",", ".").split("\n"), float)
     except ValueError:
         return None
-    return values if len(values) == len(cells) and np.isfinite(values).all() else None
+    return values if len(values) == len(cells) and not np.isinf(values).any() else None

@@ -27,7 +27,7 @@ def read_readings(path: Path, source: str = "") -> Readings:
     batch, region, pool = columns.take_text(BATCH), columns.take_regions(), columns.take_text(POOL)
     for line, sample, pooled in zip(columns.lines, samples, pool, strict=True):
         if not (sample or pooled):
-            raise sheet.error(line, "the row has no sample id")
+            raise sheet.error(line, "the row has no sample id; fill it in or delete the row")
     if _has(names, _TRAIT) and _has(names, _VALUE):
         _widen(columns)
     traits = columns.take_traits()

@@ -16,10 +16,12 @@ from brixel.formats.bands import (
 from brixel.formats.body import Body, read_body
 from brixel.formats.cells import Sheet, find_table
 from brixel.formats.columns import BATCH, POOL, Columns, names_sample
-from brixel.spectra import Array, Spectra
-from brixel.traits import bare_name
+from brixel.spectra import Array, Spectra, number_by_first_appearance
+from brixel.traits import bare_name, standard_trait
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+
+MIN_FRUIT_TO_TELL = 10  # that shared readings are no coincidence
 
 _DEVICE_FORMATS = {r"\.(?:j?dx|jcm)": "JCAMP-DX", r"\.spc": "SPC", r"\.asd": "ASD", r"\.\d": "OPUS"}
 _AXIS_NAME = r"(?:wavelengths?|wavenumbers?|wl|lambda)(?:nm|cm1)?|nm|cm1"
@@ -38,10 +40,11 @@ def read_spectra(path: Path, source: str = "") -> Spectra:
     columns = Columns(sheet, body)
     order = np.argsort(header.axis.values)
     values = body.values if (np.diff(order) == 1).all() else body.values.take(order, axis=1)
-    return Spectra(
+    samples = _samples(columns)
+    spectra = Spectra(
         values=_measured(sheet, body.lines, values),
         axis=header.axis.take(order),
-        sample=_samples(columns),
+        sample=np.array(samples or [str(row + 1) for row in range(len(values))]),
         batch=columns.take_text(BATCH),
         region=columns.take_regions(),
         pool=columns.take_text(POOL),
@@ -50,6 +53,9 @@ def read_spectra(path: Path, source: str = "") -> Spectra:
         signal=header.signal,
         source=source,
     )
+    if samples is None:
+        _check_no_hidden_repeats(spectra)
+    return spectra
 
 
 def _refuse_device_format(source: str) -> None:
@@ -84,13 +90,28 @@ def _runs_down_the_spectrum(name: str, cells: list[str], numbered: bool) -> bool
     return is_grid and (numbered or (not name and np.median(np.abs(np.diff(numbers))) != 1))
 
 
-def _samples(columns: Columns) -> Array:
+def _samples(columns: Columns) -> list[str] | None:
     samples = columns.take_samples(_CORNER)
     if samples is None:
-        return np.array([str(row + 1) for row in range(len(columns.lines))])
+        return None
     if "" in samples:
         raise columns.sheet.error(columns.lines[samples.index("")], "the scan has no sample id")
-    return np.array([_MICRONIR_REPEAT.sub("", sample) for sample in samples])
+    return [_MICRONIR_REPEAT.sub("", sample) for sample in samples]
+
+
+def _check_no_hidden_repeats(spectra: Spectra) -> None:
+    """Repeats taken for separate fruit would make every error figure look too good."""
+    readings = [np.nan_to_num(c) for key, c in spectra.traits.items() if standard_trait(key)]
+    for name, labels in spectra.descriptions.items():
+        fruit = number_by_first_appearance(spectra.batch, labels)
+        if not MIN_FRUIT_TO_TELL <= fruit.max() + 1 <= len(spectra) / 1.5:
+            continue
+        for column in readings:
+            is_shared = number_by_first_appearance(fruit, column).max() == fruit.max()
+            if is_shared and len(np.unique(column)) > fruit.max() / 2 + 1:
+                cause = f"rows with the same '{name}' share their readings, as repeats do"
+                advice = "head that column 'sample' if it names the fruit, or 'pool' if a pool"
+                raise InputError(f"{cause}; {advice}", spectra.source)
 
 
 def _measured(sheet: Sheet, lines: list[int], values: Array) -> Array:

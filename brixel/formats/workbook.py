@@ -26,7 +26,8 @@ def read_workbook(path: Path, source: str) -> dict[str, str]:
         _check_unpacked_size(path, source)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            return {name: _sheet_text(book.get_sheet_by_name(name), source) for name in names}
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            return {sheet.name: _sheet_text(sheet, source) for sheet in sheets}
     except PasswordError as error:
         raise InputError("the workbook has a password; save it without one", source) from error
     except (InputError, KeyboardInterrupt, SystemExit):

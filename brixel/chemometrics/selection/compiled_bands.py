@@ -10,7 +10,7 @@ def extend_chains(xx: np.ndarray, chains: np.ndarray) -> None:
     """From each chain's first band, keep adding the band that the chain explains least.
 
     This is a pivoted Cholesky factorisation of X'X. Once nothing is left to explain, a chain
-    repeats its last band.
+    repeats its last band. `xx` is padded like all of `compiled`'s matrices.
     """
     length, bands = chains.shape[1], len(xx)
     factor, unexplained = np.empty((length, bands)), np.empty(bands)
@@ -26,7 +26,7 @@ def extend_chains(xx: np.ndarray, chains: np.ndarray) -> None:
             for band in range(bands):
                 row[band] = xx[last, band] * scale
             for earlier in range(1, step):
-                add_scaled(row, -factor[earlier, last] * scale, factor[earlier])
+                add_scaled(factor, step, -factor[earlier, last] * scale, factor, earlier)
             unexplained[last], largest = 0.0, 0.0
             for band in range(bands):
                 unexplained[band] -= row[band] * row[band]

@@ -9,11 +9,15 @@ import numpy as np
 
 from brixel.chemometrics.selection.threads import run_in_parts
 
+# The compiled loops work on this many numbers at a time.
+LANES = 8
 NO_ROWS = np.empty(0, dtype=np.intp)
 # Up to this many values X stays in the processor's cache, and forming X'X does not pay.
 CACHED_VALUES = 100_000
 # The folds' X'X are kept if they fit in this, or in a few times the size of X.
 PRODUCTS_BYTES = 100e6
+# A larger fold is quicker to score through its own X'X than row by row.
+MOST_HELD_ROWS = 96
 # XX' adds all bands together, so a band with this many times the usual variance drowns the rest.
 DROWNING_VARIANCE = 1e6
 
@@ -38,8 +42,28 @@ def least_squares_path(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """
     from brixel.chemometrics.selection import compiled
 
+    count, X = X.shape[1], padded(X)
     xx = X.T @ X
-    return compiled.fit(xx, NO_ROWS, y @ X, xx.diagonal().copy(), len(xx), True)
+    return compiled.fit(xx, NO_ROWS, y[None] @ X, xx.diagonal().copy(), count, True)[:, :count]
+
+
+def aligned_zeros(size: int) -> np.ndarray:
+    """Starts on a cache line, so that no load of LANES numbers straddles two."""
+    memory = np.zeros(size + LANES)
+    start = -(memory.ctypes.data // memory.itemsize) % LANES
+    return memory[start : start + size]
+
+
+def round_up(size: int, multiple: int = LANES) -> int:
+    return -(-size // multiple) * multiple
+
+
+def padded(matrix: np.ndarray, multiple: int = LANES) -> np.ndarray:
+    """A copy with columns of zeros added, as the compiled loops need it."""
+    rows, columns = matrix.shape
+    wider = aligned_zeros(rows * round_up(columns, multiple)).reshape(rows, -1)
+    wider[:, :columns] = matrix
+    return wider
 
 
 def centred(values: np.ndarray) -> tuple[np.ndarray, float]:
@@ -66,7 +90,7 @@ class FoldedPLS:
     def errors(self, subsets: np.ndarray, count: int) -> np.ndarray:
         """RMSECV (subsets, count) for 1 to `count` components. `subsets` holds masks of bands."""
         sizes = subsets.sum(axis=1)
-        bands = np.zeros((len(subsets), sizes.max()), dtype=np.intp)
+        bands = np.full((len(subsets), sizes.max()), len(self.spread))
         bands[np.arange(bands.shape[1]) < sizes[:, None]] = np.flatnonzero(subsets) % len(subsets.T)
         return self._errors(bands, sizes, count, in_order=False)
 
@@ -79,7 +103,7 @@ class FoldedPLS:
         """Coefficients (draws, bands) at `count` components. `draws` holds masks of rows."""
         from brixel.chemometrics.selection import compiled
 
-        X, spread = self.X.take(bands, axis=1), self.spread[bands]
+        X, spread = self._padded_columns(bands)
         means = draws @ self.y / draws.sum(axis=1)
         xy = (draws * (self.y - means[:, None])) @ X
         coefficients = np.empty_like(xy)
@@ -87,26 +111,33 @@ class FoldedPLS:
         def fit_draws(part: slice) -> None:
             for draw in range(part.start, part.stop):
                 rows = draws[draw].nonzero()[0]
-                coefficients[draw] = compiled.fit(X, rows, xy[draw], spread, count, False)[-1]
+                coefficients[draw] = compiled.fit(X, rows, xy[draw, None], spread, count, False)[-1]
 
         run_in_parts(fit_draws, len(draws), 2.0 * len(draws) * X.size * count)
-        return coefficients * (self.y_unit / self.x_unit)
+        return coefficients[:, : len(bands)] * (self.y_unit / self.x_unit)
 
     def scaled_predictions(
         self, bands: np.ndarray, count: int, in_order: bool = False
     ) -> np.ndarray:
         """Held-out predictions (rows, count) of `self.y` from one subset of bands."""
-        X = self.X.take(bands, axis=1)
+        X, spread = self._padded_columns(bands)
         wide = len(bands) > (len(X) / 2 if X.size < CACHED_VALUES else len(X))
         if wide and not in_order and self._evenly_scaled:
             return self._predict_from_row_products(X, count)
-        return self._predict_from_bands(X, self.spread[bands], count, in_order)
+        return self._predict_from_bands(X, spread, count, in_order)
+
+    def _padded_columns(self, bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those bands' part of X and of `spread`."""
+        spread = np.zeros(round_up(len(bands)))
+        spread[: len(bands)] = self.spread[bands]
+        whole = len(bands) == len(self.spread) and (np.diff(bands) > 0).all()
+        return padded(self.X if whole else self.X.take(bands, axis=1)), spread
 
     def _errors(
         self, bands: np.ndarray, sizes: np.ndarray, count: int, in_order: bool
     ) -> np.ndarray:
         squares = np.empty((len(bands), count))
-        together = (sizes <= 1.25 * len(self.X)) & self._products_fit_in_memory
+        together = (sizes <= 1.7 * len(self.X)) & self._products_fit_in_memory
         if together.any():
             squares[together] = self._squares_from_products(
                 bands[together], sizes[together], count, in_order
@@ -123,11 +154,15 @@ class FoldedPLS:
         from brixel.chemometrics.selection import compiled
 
         squares, products = np.zeros((len(bands), count)), self._fold_products
+        width = round_up(int(sizes.max()))
+        subsets = np.full((len(bands), width), len(self.spread), dtype=np.uintp)
+        subsets[:, : bands.shape[1]] = bands[:, :width]
 
         def score(part: slice) -> None:
+            scratch = aligned_zeros(width * width)
             for fold in products:
                 compiled.add_squared_errors(
-                    *fold, self.spread, bands[part], sizes[part], in_order, squares[part]
+                    *fold, self.spread, subsets[part], sizes[part], in_order, scratch, squares[part]
                 )
 
         run_in_parts(score, len(bands), float(((sizes + 30.0) ** 2).sum()) * count * len(products))
@@ -146,19 +181,23 @@ class FoldedPLS:
     @cached_property
     def _fold_products(self) -> list[tuple[np.ndarray, np.ndarray, bool]]:
         """Each fold's first three arguments to `compiled.add_squared_errors`."""
-        Z = np.column_stack([self.X, self.y])
+        Z = np.column_stack([self.X, np.zeros(len(self.y)), self.y])
         total, products = Z.T @ Z, []
         for rows in self.held_out:
             training, mean = training_products(total, Z[rows], len(Z))
             held = Z[rows] - mean
-            as_products = len(held) > Z.shape[1] / 4
-            products.append((training, held.T @ held if as_products else held, as_products))
+            if len(held) > MOST_HELD_ROWS:
+                products.append((training, held.T @ held, True))
+            else:
+                products.append((training, padded(held.T, 4 * LANES), False))
         return products
 
     def _predict_from_row_products(self, X: np.ndarray, count: int) -> np.ndarray:
         from brixel.chemometrics.selection import compiled
 
-        xx, predictions = X @ X.T, np.empty((count, len(X)))
+        rows, width = len(X), round_up(len(X))
+        xx = aligned_zeros(width * width).reshape(width, width)
+        xx[:rows, :rows], predictions = X @ X.T, np.empty((count, rows))
         for fold in range(len(self.held_out)):
             compiled.predict_from_row_products(xx, self.y, self.folds, fold, predictions)
         return predictions.T
@@ -179,7 +218,7 @@ class FoldedPLS:
             else:
                 matrix, x_mean = training_products(xx, held_X, len(X))
                 training_rows = NO_ROWS
-            fold_xy = xy - held_y @ held_X - training * y_mean * x_mean
+            fold_xy = (xy - held_y @ held_X - training * y_mean * x_mean)[None]
             coefficients = compiled.fit(matrix, training_rows, fold_xy, spread, count, in_order)
             predictions[rows] = (held_X - x_mean) @ coefficients.T + y_mean
         return predictions

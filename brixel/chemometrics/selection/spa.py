@@ -3,7 +3,7 @@
 import numpy as np
 
 from brixel.chemometrics.selection.base import BandSelector
-from brixel.chemometrics.selection.kernel import FoldedPLS
+from brixel.chemometrics.selection.kernel import FoldedPLS, padded
 from brixel.chemometrics.selection.threads import run_in_parts
 from brixel.chemometrics.selection.training import Training, first_lowest
 
@@ -37,6 +37,7 @@ def projection_chains(X: np.ndarray, length: int) -> np.ndarray:
     """Chains (bands, length) of the columns of X, one starting from each."""
     from brixel.chemometrics.selection.compiled_bands import extend_chains
 
-    xx, chains = X.T @ X, np.arange(X.shape[1])[:, None].repeat(length, axis=1)
-    run_in_parts(lambda part: extend_chains(xx, chains[part]), len(xx), xx.size * length**2)
+    wide = padded(X)
+    xx, chains = wide.T @ wide, np.arange(X.shape[1])[:, None].repeat(length, axis=1)
+    run_in_parts(lambda part: extend_chains(xx, chains[part]), len(chains), xx.size * length**2)
     return chains

@@ -2,10 +2,14 @@
 
 import click
 
+from brixel.cli.calibrate import calibrate
 from brixel.cli.common import Commands
+from brixel.cli.inspect import inspect
+from brixel.cli.map import map_command
+from brixel.cli.predict import predict
 
 
-@click.group(cls=Commands)
+@click.group(cls=Commands, commands=[inspect, calibrate, predict, map_command])
 @click.version_option(package_name="brixel")
 def cli() -> None:
     """Measure fruit quality from spectra and scans."""

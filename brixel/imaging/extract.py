@@ -81,7 +81,7 @@ def _sample(mask: Array) -> tuple[Array, Array]:
 def _read(
     view: FruitView, group: list[Corrected], regions: list[Array], lines: Array, samples: Array
 ) -> tuple[Array, Array]:
-    """Means (corrections, regions, bands) and sampled pixels, for corrections that share a white."""
+    """Means (corrections, regions, bands) and sampled pixels, for corrections of one white."""
     masks = [np.broadcast_to(mask, view.kinds.shape) for mask in regions]
 
     def add_up(block: Block) -> tuple[Array, Array]:

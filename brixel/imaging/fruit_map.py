@@ -10,7 +10,7 @@ from brixel.imaging import averaging
 from brixel.imaging.corrections import correct
 from brixel.imaging.noise import pixel_noise
 from brixel.imaging.patches import sum_patches, to_pixels
-from brixel.imaging.pixels import PixelMap, PixelModel, locate_bands, map_pixels
+from brixel.imaging.pixels import PixelMap, PixelModel, inlier_limit, locate_bands, map_pixels
 from brixel.imaging.spec import ImagingSpec
 from brixel.imaging.view import FruitView, Kind
 from brixel.model import NORMAL_90, Model
@@ -63,7 +63,7 @@ def map_fruit(model: Model, view: FruitView, sigmas: float | None = None) -> Fru
     if not measured.any():
         raise InputError(f"all of {view.name} is past the tilt limit", view.scan.cube.source)
     folded = PixelModel(model.members, model.space, locate_bands(model.axis, view.reflectance))
-    limit = folded.inlier_limit(sigmas or spec.sigmas)
+    limit = inlier_limit(model.space, sigmas or spec.sigmas)
 
     unaveraged = map_pixels(
         folded, view.reflectance, view.window, corrected.gain, corrected.stack_heights_mm
@@ -82,7 +82,7 @@ def map_fruit(model: Model, view: FruitView, sigmas: float | None = None) -> Fru
     weight = spread(usable)
     cover = _cover(view, measured, spread(averaged.known) > 0.5, weight > 0.5)
     weight[(cover != Cover.MEASURED) & (cover != Cover.FILLED)] = np.nan
-    half_width = np.hypot(model.half_width, NORMAL_90 * averaged.noise)
+    half_width = NORMAL_90 * np.hypot(_model_error(model, spec), averaged.noise)
     values, uncertainty = (
         spread(np.where(usable, grid, 0)) for grid in (averaged.values, half_width)
     )
@@ -98,6 +98,15 @@ def map_fruit(model: Model, view: FruitView, sigmas: float | None = None) -> Fru
         mapped_share=float((cover == Cover.MEASURED).sum() / view.flesh.sum()),
     )
     return FruitMap(view, values, uncertainty, unaveraged, cover, limit, quality)
+
+
+def _model_error(model: Model, spec: ImagingSpec) -> float:
+    """Held-out errors include the readings' own, which is no error of the map.
+
+    At most half of their variance is put down to it.
+    """
+    variance = model.validation.rmse**2
+    return float(np.sqrt(max(variance - spec.reading_error**2, variance / 2)))
 
 
 def _cover(view: FruitView, measured: Array, known: Array, inside: Array) -> Array:

@@ -7,6 +7,7 @@ from brixel.spectra import Array
 
 _LEAST_PIXELS = 12
 _SPECK = 0.12  # of the usual fruit's area
+_DEBRIS, _DEBRIS_ANGLE = 0.5, 0.08  # of that area; radians between spectra
 _WAIST = 0.8  # touching fruit meet in a neck narrower than this share of the smaller one
 
 
@@ -30,6 +31,22 @@ def separate_outlines(mask: Array, pitch: tuple[float, float]) -> Array:
             parted[box][parts > 0] = parts[parts > 0] + found
             found += parts.max()
     return parted
+
+
+def without_debris(labels: Array, pixels: Array) -> Array:
+    """Drop loose leaves and stalks: objects that are both small and unlike the usual spectrum."""
+    count = int(labels.max())
+    if count < 2:
+        return labels
+    areas = _areas(labels, count)
+    sums = np.column_stack(
+        [np.bincount(labels.ravel(), band.ravel()) for band in np.moveaxis(pixels, -1, 0)]
+    )
+    shapes = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
+    large = areas >= _DEBRIS * _usual(areas)
+    unlike = np.linalg.norm(shapes - np.median(shapes[large], axis=0), axis=1) > _DEBRIS_ANGLE
+    kept = (areas > 0) & (large | ~unlike)
+    return (np.cumsum(kept) * kept).astype(np.int32)[labels]
 
 
 def _areas(labels: Array, count: int) -> Array:

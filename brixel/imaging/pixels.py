@@ -34,10 +34,6 @@ class PixelModel:
         parts = zip(self._weights, outputs[:-1], strict=True)
         return sum(weight * part[:, 0] for weight, part in parts), outputs[-1]
 
-    def inlier_limit(self, sigmas: float = DEFAULT_SIGMAS) -> float:
-        """The paper's chi-square limit on a pixel's squared distance."""
-        return float(chdtri(self.space.components, math.erfc(sigmas / math.sqrt(2))))
-
 
 class PixelPass:
     """Values and squared Mahalanobis distances of several models, from one read of the pixels."""
@@ -75,6 +71,11 @@ def map_pixels(
 
     both = reflectance.image(read, window, stack_heights_mm)
     return PixelMap(both[:, 0], both[:, 1])
+
+
+def inlier_limit(space: ScoreSpace, sigmas: float) -> float:
+    """The paper's chi-square limit on a pixel's squared distance."""
+    return float(chdtri(space.components, math.erfc(sigmas / math.sqrt(2))))
 
 
 def locate_bands(axis: Axis, reflectance: Reflectance) -> Array:

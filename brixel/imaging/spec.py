@@ -17,6 +17,7 @@ class ImagingSpec:
     segmentation: str = "spectral-shape"
     max_tilt_deg: float = MAX_TILT_DEG
     sigmas: float = DEFAULT_SIGMAS
+    reading_error: float = 0.0  # the standard deviation of a reading, in the trait's unit
     # The validation fruit's reliabilities, on unaveraged pixels.
     reliabilities: tuple[float, ...] = ()
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 from brixel.errors import InputError
 from brixel.imaging import geometry, segmentation
 from brixel.imaging.numbering import Place, name_places, tray_and_side, turned_over
-from brixel.imaging.outlines import largest_outline, separate_outlines
+from brixel.imaging.outlines import largest_outline, separate_outlines, without_debris
 from brixel.imaging.reflectance import Block, Reflectance, Window
 from brixel.imaging.registration import HeightMap
 from brixel.imaging.view import FruitView, Kind
@@ -34,6 +34,7 @@ class Survey:
         self.scan = scan
         self.reflectance = Reflectance(scan)
         self._broad = segmentation.broad_bands(self.reflectance)
+        self._plain_bands = segmentation.pigment_free(self.reflectance, self._broad)
         self.stride = _stride(scan)
         lit = np.flatnonzero(self.reflectance.lit_columns[:: self.stride])
         every = slice(None, None, self.stride)
@@ -80,7 +81,7 @@ class Survey:
         kinds = self._classify(label, window)
         if not (kinds == Kind.FLESH).any():
             raise InputError(f"{place.name} shows no unsaturated flesh", self.scan.cube.source)
-        heights_mm, cos_tilt = self._shape(window, kinds >= Kind.FLESH)
+        heights_mm, cos_tilt = self._shape(window, kinds)
         return FruitView(
             place=place,
             side=self.side,
@@ -101,7 +102,8 @@ class Survey:
         if self.scan.rotates or settings.layout == "single":
             return largest_outline(mask)
         square = not (settings.line_mm and settings.pixel_mm)
-        return separate_outlines(mask, (1, 1) if square else (settings.line_mm, settings.pixel_mm))
+        pitch = (1, 1) if square else (settings.line_mm, settings.pixel_mm)
+        return without_debris(separate_outlines(mask, pitch), self._coarse[..., self._plain_bands])
 
     def _place(self, label: int) -> Place:
         box = self._boxes[label - 1]
@@ -123,8 +125,7 @@ class Survey:
         some = slice(None, None, len(lines) // _FLESH_SAMPLE + 1)
         pixels = self._coarse[box]
         beside = pixels[lines[some], np.abs(samples[some] - 1).clip(max=pixels.shape[1] - 1)]
-        bands = segmentation.pigment_free(self.reflectance, self._broad)
-        return segmentation.Flesh.fit(pixels[lines[some], samples[some]], beside, bands)
+        return segmentation.Flesh.fit(pixels[lines[some], samples[some]], beside, self._plain_bands)
 
     def _classify(self, label: int, window: Window) -> Array:
         flesh_model = self._flesh_model(label)
@@ -162,18 +163,23 @@ class Survey:
             own |= ndimage.binary_dilation(own, np.ones((3, 3))) & (outlines == 0)
         return own[lines - lines[0]][:, samples - samples[0]]
 
-    def _shape(self, window: Window, body: Array) -> tuple[Array, Array] | tuple[None, None]:
+    def _shape(self, window: Window, kinds: Array) -> tuple[Array, Array] | tuple[None, None]:
+        """Heights, and the cosine of the tilt."""
         if self.height_map is None:
             return None, None
         pixel_mm = self.scan.settings.pixel_mm or np.nan
         line_mm = self.scan.settings.line_mm or pixel_mm
+        # Sepals that lie on the shoulders stand in for them; those beyond the body are no part.
+        body = kinds >= Kind.FLESH
+        within = (kinds > Kind.BACKGROUND) & body.any(axis=0) & body.any(axis=1)[:, None]
         heights_mm = self.height_map.over(window)
-        heights_mm[~body] = np.nan
-        geometry.fill_small_holes(heights_mm, body, pixel_mm * line_mm)
+        heights_mm[~within] = np.nan
+        if self.scan.rotates:
+            heights_mm[heights_mm <= 0] = np.nan
+        geometry.fill_small_holes(heights_mm, within, pixel_mm * line_mm)
         if np.isnan(heights_mm).all():
             return None, None
         if self.scan.rotates:
-            heights_mm[heights_mm <= 0] = np.nan
             return heights_mm, geometry.rotation_cos_tilt(heights_mm, pixel_mm)
         return heights_mm, geometry.relief_cos_tilt(heights_mm, line_mm, pixel_mm)
 
@@ -206,9 +212,13 @@ def _without_holes(mask: Array) -> Array:
 
 def _kinds(fruit: Array, flesh: Array) -> Array:
     """Sort what is not flesh by its size, and by whether it reaches the outline."""
+    largest_spot = max(4, _LARGEST_SPOT * fruit.sum())
+    # Noise passes a few dim pixels of the calyx as flesh, and they would lengthen the fruit.
+    pieces, count = ndimage.label(flesh, np.ones((3, 3)))
+    flesh[flesh] = (np.bincount(pieces[flesh], minlength=count + 1) > largest_spot)[pieces[flesh]]
     other = fruit & ~flesh
-    pieces, count = ndimage.label(other)
-    small = np.bincount(pieces[other], minlength=count + 1) <= max(4, _LARGEST_SPOT * fruit.sum())
+    count = ndimage.label(other, output=pieces)
+    small = np.bincount(pieces[other], minlength=count + 1) <= largest_spot
     on_outline = np.zeros(count + 1, dtype=bool)
     on_outline[pieces[other & ndimage.binary_dilation(~fruit)]] = True
     kind = np.select([small, on_outline], [Kind.SPOT, Kind.CALYX], Kind.PATCH).astype(np.uint8)

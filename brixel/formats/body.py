@@ -93,7 +93,7 @@ def _read_plain_rows(
     if sheet.separator in (" ", sheet.mark):
         return [None] * len(rows)
     text, separator = sheet.text, re.escape(sheet.separator)
-    cell = rf'(?:"[^"\n]*"|[^"\r\n{separator}]*)'
+    cell = rf'(?:"[^"\r\n]*"|[^"\r\n{separator}]*)'
     before_bands = re.compile(f"(?:{cell}{separator}){{{bands.start}}}".encode())
     after_bands = re.compile(rf"(?:{separator}{cell}){{{len(names) - bands.stop}}}\r?\n".encode())
     header, first_band = _outside(names, bands), names[bands.start].encode()

@@ -20,7 +20,7 @@ from brixel.formats.workbook import is_workbook, read_workbook
 from brixel.spectra import Array
 
 MAX_FILE_BYTES = 1 << 30
-MAX_ROWS = 500_000
+MAX_ROWS = 1 << 20  # a full worksheet, since Excel may save all its empty rows
 MAX_COLUMNS = 20_000
 MAX_LINE_BYTES = 50 * MAX_COLUMNS
 HEAD_ROWS = 100  # the header is looked for in this many rows
@@ -53,10 +53,7 @@ class Sheet:
     @cached_property
     def rows(self) -> list[Row]:
         """Every row but blank lines."""
-        rows = list(islice(self._find_rows(), MAX_ROWS + HEAD_ROWS + 1))
-        if len(rows) > MAX_ROWS + HEAD_ROWS:
-            raise InputError(f"it has more than the limit of {MAX_ROWS:,} rows", self.source)
-        return rows
+        return list(self._find_rows())
 
     @cached_property
     def mark(self) -> str:
@@ -106,6 +103,8 @@ class Sheet:
         text = self.text
         line, start = 1, len(codecs.BOM_UTF8) if text[:3] == codecs.BOM_UTF8 else 0
         while start < len(text):
+            if line > MAX_ROWS:
+                raise InputError(f"it has more than the limit of {MAX_ROWS:,} rows", self.source)
             end = text.find(b"\n", start)
             end = len(text) if end < 0 else end
             if end - start > MAX_LINE_BYTES:

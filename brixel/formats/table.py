@@ -95,7 +95,10 @@ def _samples(columns: Columns) -> list[str] | None:
     if samples is None:
         return None
     if "" in samples:
-        raise columns.sheet.error(columns.lines[samples.index("")], "the scan has no sample id")
+        raise columns.sheet.error(
+            columns.lines[samples.index("")],
+            "the scan has no sample id; fill it in or delete the row",
+        )
     return [_MICRONIR_REPEAT.sub("", sample) for sample in samples]
 
 

@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from brixel.chemometrics.estimator import transformed
-from brixel.chemometrics.metrics import Validation
+from brixel.chemometrics.metrics import USABLE_RPD, Validation
 from brixel.chemometrics.space import ScoreSpace
 from brixel.spectra import Array, Axis
+from brixel.traits import trait_label
 
 OK, CAUTION, OUTSIDE = STATUSES = ("ok", "caution", "outside")
 
 # Past its limit a distance gives `caution`, and past this multiple of it `outside`.
 OUTSIDE_RATIO = 3.0
 NORMAL_90 = 1.645
+# Below this R2 a model explains too little to tell from luck.
+NO_BETTER_R2 = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +101,26 @@ class Model:
     repeatability: Repeatability = Repeatability()
     provenance: dict[str, Any] = field(default_factory=dict)  # JSON: source, plan, notes, parent
     imaging: dict[str, Any] | None = None  # JSON: how scans are corrected and segmented
+
+    @property
+    def verdict(self) -> str:
+        figures, trait = self.validation, trait_label(self.trait)
+        error = f"{figures.rmse:.3g} {self.unit}".strip()
+        if figures.r2 < NO_BETTER_R2:
+            return (
+                f"This model is no better than guessing the mean {trait} for every fruit "
+                f"(R² {figures.r2:.2f}). Do not use it."
+            )
+        if not figures.usable:
+            return (
+                f"This model is unusable: its error of {error} is too close to the spread "
+                f"between fruit (RPD {figures.rpd:.2f}; {USABLE_RPD} is needed). "
+                "Do not rank or grade by it."
+            )
+        return (
+            f"This model is {figures.grade} (RPD {figures.rpd:.2f}). On fruit that it had not "
+            f"seen, its typical error was {error}, and 9 in 10 were within {self.half_width:.3g}."
+        )
 
     def predict(self, X: Array) -> Array:
         return blend(self.members, np.asarray(X, dtype=float))

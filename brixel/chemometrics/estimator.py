@@ -1,7 +1,7 @@
 """scikit-learn's estimator protocol for dataclasses.
 
-Importing scikit-learn takes longer than predicting a batch, so these bases leave it until a step
-is fitted. A fitted step needs only NumPy, and passes NaN through to its result.
+Importing scikit-learn takes longer than predicting a batch, so these bases call on it only to
+convert or refuse what is not a plain array. A fitted step passes NaN through to its result.
 """
 
 from collections.abc import Iterable
@@ -34,19 +34,23 @@ class Estimator:
 
     def fit(self, X: Any, y: Any = None, groups: Array | None = None) -> Self:
         """Rows that share a value of `groups` are one fruit, and are never parted."""
-        from sklearn.utils.validation import validate_data
-
-        if self.needs_readings:
-            X, y = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
-            y = y.astype(float)
-        else:
-            X = validate_data(self, X, dtype=float)
+        clean = _is_clean(X, 2)
+        if not clean or (self.needs_readings and not (_is_clean(y, 1) and 1 < len(y) == len(X))):
+            X, y = self._converted(X, y)
         self.n_features_in_: int = X.shape[1]
         self._learn(X, y, np.arange(len(X)) if groups is None else np.asarray(groups))
         return self
 
     def _learn(self, X: Array, y: Array, groups: Array) -> None:
         """Steps that treat each spectrum alone have nothing to learn."""
+
+    def _converted(self, X: Any, y: Any) -> tuple[Array, Array]:
+        from sklearn.utils.validation import validate_data
+
+        if not self.needs_readings:
+            return validate_data(self, X, dtype=float), y
+        X, y = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
+        return X, y.astype(float)
 
     def _checked(self, X: Any) -> Array:
         bands = getattr(self, "n_features_in_", None)
@@ -97,6 +101,12 @@ class Regressor(Estimator):
 
     def _predict(self, X: Array) -> Array:
         return X @ self.coef_ + self.intercept_
+
+
+def _is_clean(values: Any, dimensions: int) -> bool:
+    if type(values) is not np.ndarray or (values.dtype, values.ndim) != (float, dimensions):
+        return False
+    return values.size > 0 and bool(np.isfinite(values).all())
 
 
 def transformed(steps: Iterable[Any], X: Array) -> Array:

@@ -54,6 +54,11 @@ def rmse(errors: Array) -> float:
     return float(np.sqrt(np.mean(errors**2)))
 
 
+def robust_sd(errors: Array) -> float:
+    """The standard deviation of normal errors, from their median size."""
+    return 1.4826 * float(np.median(np.abs(errors - np.median(errors))))
+
+
 def conformal_half_width(errors: Array, fruit: int) -> float:
     """The held-out error of rank ceil(0.9 (n + 1)) among n fruit.
 

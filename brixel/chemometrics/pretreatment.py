@@ -45,7 +45,11 @@ class Absorbance(Transformer):
     learns = False
 
     def _apply(self, X: Array) -> Array:
-        return -np.log10(np.maximum(X, DARKEST_REFLECTANCE))
+        return absorbance(X)
+
+
+def absorbance(reflectance: Array) -> Array:
+    return -np.log10(np.maximum(reflectance, DARKEST_REFLECTANCE))
 
 
 @dataclass(eq=False)

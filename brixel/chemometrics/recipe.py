@@ -13,7 +13,7 @@ import numpy as np
 
 from brixel.chemometrics import pretreatment as treat
 from brixel.chemometrics.pls import PLS
-from brixel.chemometrics.regression import OLS, Ridge
+from brixel.chemometrics.regression import OLS, KernelRidge, Ridge
 from brixel.errors import InputError
 from brixel.spectra import Array
 
@@ -69,6 +69,7 @@ MODELS = {
     "pls": Meaning("PLS", lambda components=2: PLS(components), {"components": (1, 100)}),
     "ols": Meaning("OLS", OLS),
     "ridge": Meaning("ridge", Ridge, {"penalty": (1e-12, 1e6)}),
+    "krr": Meaning("kernel ridge", KernelRidge, {"penalty": (1e-12, 1e6), "gamma": (1e-6, 1e3)}),
 }
 _MEANINGS = PRETREATMENTS | MODELS
 LABELS = {name: meaning.label for name, meaning in _MEANINGS.items()} | SELECTOR_LABELS
@@ -158,6 +159,10 @@ class Recipe:
     @property
     def pretreatments(self) -> tuple[Term, ...]:
         return tuple(term for term in self.terms if term.name in PRETREATMENTS)
+
+    @property
+    def selectors(self) -> tuple[Term, ...]:
+        return tuple(term for term in self.terms if term.name in SELECTOR_LABELS)
 
     def build(self, positions: Array, seed: int = 0) -> list[Any]:
         """Unfitted steps, ending in a regressor. `positions` are the values of the axis."""

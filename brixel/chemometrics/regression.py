@@ -1,14 +1,16 @@
 """Least squares, ridge and kernel ridge regression."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from brixel.chemometrics.estimator import Regressor
+from brixel.chemometrics.reduction import KernelProjection, gaussian_kernel
 from brixel.spectra import Array
 
 # Penalties are shares of the spectra's total variance, so they suit any unit. Strongest first.
 PENALTIES = np.logspace(2, -8, 31)
+MAX_LANDMARKS = 500
 
 
 @dataclass(eq=False)
@@ -40,3 +42,36 @@ def ridge_path(X: Array, y: Array, penalties: Array) -> Array:
     squares, V = np.linalg.eigh(X @ X.T if wide else X.T @ X)
     solved = V @ (((y if wide else y @ X) @ V)[:, None] / (squares.clip(0)[:, None] + alphas))
     return X.T @ solved if wide else solved
+
+
+@dataclass(eq=False)
+class KernelRidge(Regressor):
+    """Ridge under the kernel exp(-gamma d^2 / the spectra's total variance).
+
+    Past `MAX_LANDMARKS` rows the kernel is of low rank (Nystrom), so the cost grows linearly.
+    """
+
+    penalty: float = 1e-3
+    gamma: float = 0.075
+    affine = False
+
+    def _learn(self, X: Array, y: Array, groups: Array) -> None:
+        features = self.features(X)
+        ridge = Ridge(self.penalty).fit(features.transform(X), y)
+        self.intercept_ = ridge.intercept_
+        self.kernel_ = replace(features, matrix=features.matrix @ ridge.coef_, offset=np.zeros(1))
+
+    def _predict(self, X: Array) -> Array:
+        return self.kernel_.transform(X) + self.intercept_
+
+    def rate(self, X: Array) -> float:
+        return float(self.gamma / (X.var(axis=0).sum() or 1.0))
+
+    def features(self, X: Array) -> KernelProjection:
+        """A map to features whose products are the kernel."""
+        mean, gamma = X.mean(axis=0), self.rate(X)
+        landmarks = X[np.sort(np.random.default_rng(0).permutation(len(X))[:MAX_LANDMARKS])] - mean
+        s, V = np.linalg.eigh(gaussian_kernel(landmarks, landmarks, gamma))
+        kept = s > 1e-13 * s[-1]
+        matrix = V[:, kept] / np.sqrt(s[kept])
+        return KernelProjection(mean, landmarks, gamma, matrix, np.zeros(kept.sum()))

@@ -47,11 +47,15 @@ KINDS: dict[str, Any] = {
     "autoscale": pretreatment.Autoscale,
     "chosen-bands": reduction.ChosenBands,
     "projection": reduction.Projection,
+    "kernel-projection": reduction.KernelProjection,
     "pls": PLS,
     "ols": regression.OLS,
     "ridge": regression.Ridge,
+    "kernel-ridge": regression.KernelRidge,
 }
 _KIND_OF = {cls: kind for kind, cls in KINDS.items()}
+_TYPES: dict[Any, Any] = {str: str, int: int, float: int | float, Array: np.ndarray}
+_TYPES |= {cls: cls for cls in _KIND_OF}
 
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -178,9 +182,7 @@ def _built(kind: str, state: dict[str, Any]) -> Any:
         raise ValueError(f"its {kind} has a private attribute")
     part = KINDS[kind](**state)
     for field in fields(part):
-        wanted = {str: str, int: int, float: int | float}.get(field.type)  # type: ignore[arg-type]
-        wanted = field.type if field.type in _KIND_OF else wanted
-        if wanted and not isinstance(getattr(part, field.name), wanted):  # type: ignore[arg-type]
+        if not isinstance(getattr(part, field.name), _TYPES.get(field.type, object)):
             raise ValueError(f"the {field.name} of its {kind} is of the wrong type")
     vars(part).update(learnt)
     return part

@@ -1,0 +1,212 @@
+"""The automatic model: many views of the spectrum under ridge and kernel ridge, the best averaged.
+
+With a hundred fruit, the single best of many candidates is mostly the luckiest. An average of good
+ones whose errors differ keeps the gain without the luck.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from brixel.chemometrics.estimator import Regressor
+from brixel.chemometrics.groups import renumbered
+from brixel.chemometrics.leave_out import LeaveOut, Scored
+from brixel.chemometrics.metrics import rmse, robust_sd
+from brixel.chemometrics.recipe import Recipe, Term, positions_after
+from brixel.chemometrics.reduction import gaussian_kernel
+from brixel.chemometrics.regression import MAX_LANDMARKS, KernelRidge
+from brixel.model import Member, blend
+from brixel.progress import Progress, silent, within
+from brixel.spectra import Array
+
+MAX_BANDS = 360  # finer spectra are binned, so that a filter spans a like share of any spectrum
+MIN_WINDOW_BANDS = 8
+# The whole spectrum, its halves and its quarters, each overlapping the next by half.
+WINDOWS = [
+    (start / 8, (start + size) / 8) for size in (8, 4, 2) for start in range(0, 9 - size, size // 2)
+]
+FILTERS = [
+    (),
+    (Term("d1", (("window", 7),)),),
+    (Term("d1", (("window", 21),)),),
+    (Term("d2", (("window", 15),)),),
+]
+SNV, AUTOSCALE, RIDGE, KERNEL = (Term(name) for name in ("snv", "autoscale", "ridge", "krr"))
+SHARP_KERNEL = Term("krr", (("gamma", 0.3),))
+
+SEARCH_ROWS = 300  # a larger study searches on a sample, and refits only the best on all
+SHORTLIST = 0.2
+MEMBERS = 16  # from each of the two ways of weighing
+MEMBERS_OF_LARGE_STUDY = 6
+CLIP_SD = 2.5
+
+
+@dataclass(eq=False)
+class Auto(Regressor):
+    """`mappable` keeps to SNV and linear steps. `positions` only name the bands in `members_`."""
+
+    mappable: bool = False
+    positions: Any = None
+    random_state: int = 0
+    progress: Progress = silent
+    affine = False
+
+    def _learn(self, X: Array, y: Array, groups: Array) -> None:
+        groups = renumbered(groups)
+        positions = np.arange(X.shape[1]) if self.positions is None else self.positions
+        positions = np.asarray(positions, dtype=float)
+        views, recipes = _Views(X, positions), _recipes(positions, self.mappable)
+        if len(y) <= SEARCH_ROWS:
+            scored, y = self._search(views, recipes, y, groups)
+            weights = _weights(scored, MEMBERS)
+        else:
+            scored = self._search_a_sample(views, recipes, y, groups)
+            weights = _weights(scored, MEMBERS_OF_LARGE_STUDY)
+        self.rmsecv_ = rmse(_errors(scored, weights))
+        members = []
+        for recipe in sorted(weights, key=str):
+            self.progress(0.9 + 0.1 * len(members) / len(weights), "Fitting the best")
+            members.append(views.member(recipe, scored[recipe].penalty, weights[recipe], y))
+        self.members_ = sorted(members, key=lambda member: -member.weight)
+
+    def _predict(self, X: Array) -> Array:
+        return blend(self.members_, X)
+
+    def _search(
+        self, views: "_Views", recipes: list[Recipe], y: Array, groups: Array
+    ) -> tuple[dict[Recipe, Scored], Array]:
+        """Also gives the readings to fit: one far from its prediction is pulled towards it."""
+        scored = views.scored(recipes, y, groups, within(self.progress, 0, 0.75))
+        shortlist = _best(scored, max(round(SHORTLIST * len(scored)), MEMBERS))
+        scored = {recipe: scored[recipe] for recipe in recipes if recipe in shortlist}
+        errors = _errors(scored, _weights(scored, MEMBERS))
+        limit = CLIP_SD * robust_sd(errors)
+        if np.abs(errors).max() <= limit:
+            return scored, y
+        y = y - errors + errors.clip(-limit, limit)
+        return views.scored(list(scored), y, groups, within(self.progress, 0.75, 0.9)), y
+
+    def _search_a_sample(
+        self, views: "_Views", recipes: list[Recipe], y: Array, groups: Array
+    ) -> dict[Recipe, Scored]:
+        order = np.random.default_rng(self.random_state).permutation(groups.max() + 1)[groups]
+        rows = np.argsort(order, kind="stable")[:SEARCH_ROWS]
+        sample = _Views(views.X[rows], views.positions)
+        stage = within(self.progress, 0, 0.4)
+        scored = sample.scored(recipes, y[rows], renumbered(groups[rows]), stage)
+        shortlist = list(_weights(scored, MEMBERS_OF_LARGE_STUDY))
+        # More fruit support more bands and more curvature than the sample could show.
+        whole = {r: scored[r] for r in recipes if all(term.name != "range" for term in r.terms)}
+        for recipe in _best(whole, 2):
+            models = [RIDGE] if self.mappable else [RIDGE, KERNEL, SHARP_KERNEL]
+            shortlist += [Recipe((*recipe.terms[:-1], model)) for model in models]
+        shortlist = sorted(set(shortlist), key=str)
+        return views.scored(shortlist, y, groups, within(self.progress, 0.4, 0.9))
+
+
+class _Views:
+    """The spectra after any pretreatments. The last chain is kept, for the next to share."""
+
+    def __init__(self, X: Array, positions: Array) -> None:
+        self.X, self.positions = X, positions
+        self.chain: list[tuple[Term, Any, Array, Array]] = []
+
+    def after(self, terms: tuple[Term, ...]) -> Array:
+        X, positions = self.X, self.positions
+        for depth, term in enumerate(terms):
+            if depth == len(self.chain) or self.chain[depth][0] != term:
+                step = term.build(positions, seed=0)
+                self.chain[depth:] = [
+                    (term, step, step.fit_transform(X), positions_after(step, positions))
+                ]
+            _, _, X, positions = self.chain[depth]
+        return X
+
+    def scored(
+        self, recipes: list[Recipe], y: Array, groups: Array, progress: Progress
+    ) -> dict[Recipe, Scored]:
+        leave_out, scored = LeaveOut(y, groups), {}
+        for number, recipe in enumerate(recipes):
+            progress(number / len(recipes), "Comparing pretreatments and windows")
+            X, model = self.after(recipe.terms[:-1]), recipe.terms[-1].build(self.positions, 0)
+            if not isinstance(model, KernelRidge):
+                scored[recipe] = leave_out.of_features(X)
+            elif len(X) > MAX_LANDMARKS:
+                scored[recipe] = leave_out.of_features(model.features(X).transform(X))
+            else:
+                X = X - X.mean(axis=0)
+                scored[recipe] = leave_out.of_kernel(gaussian_kernel(X, X, model.rate(X)))
+        return scored
+
+    def member(self, recipe: Recipe, penalty: float, weight: float, y: Array) -> Member:
+        *terms, last = recipe.terms
+        X, model = self.after(tuple(terms)), last.build(self.positions, 0)
+        steps = [step for _, step, _, _ in self.chain[: len(terms)]]
+        return Member(weight, [*steps, model.set_params(penalty=penalty).fit(X, y)], str(recipe))
+
+
+def _recipes(positions: Array, mappable: bool) -> list[Recipe]:
+    size = math.ceil(len(positions) / MAX_BANDS)
+    start: tuple[Term, ...] = (Term("bin", (("size", size),)),) if size > 1 else ()
+    if start:
+        positions = positions_after(start[0].build(positions, 0), positions)
+    # A pixel path folds one SNV of the whole spectrum, and it also takes out the shading.
+    start, scatters = ((SNV, *start), [()]) if mappable else (start, [(), (SNV,)])
+    models = [RIDGE] if mappable else [RIDGE, KERNEL]
+    return [
+        Recipe((*start, *window, *scatter, *filtered, *scaling, model))
+        for window, bands in _windows(positions)
+        for scatter, filtered, scaling, model in product(
+            scatters, FILTERS, [(), (AUTOSCALE,)], models
+        )
+        if all(dict(term.options)["window"] <= bands for term in filtered)
+    ]
+
+
+def _windows(positions: Array) -> Iterator[tuple[tuple[Term, ...], int]]:
+    yield (), len(positions)
+    for start, stop in WINDOWS[1:]:
+        inside = positions[int(start * len(positions)) : int(stop * len(positions))]
+        if len(inside) >= MIN_WINDOW_BANDS:
+            low, high = math.floor(inside.min() * 100) / 100, math.ceil(inside.max() * 100) / 100
+            yield (Term("range", (("low", low), ("high", high))),), len(inside)
+
+
+def _best(scored: dict[Recipe, Scored], count: int) -> list[Recipe]:
+    return sorted(scored, key=lambda recipe: scored[recipe].score)[:count]
+
+
+def _errors(scored: dict[Recipe, Scored], weights: dict[Recipe, float]) -> Array:
+    return np.sum([weight * scored[recipe].errors for recipe, weight in weights.items()], axis=0)
+
+
+def _weights(scored: dict[Recipe, Scored], count: int) -> dict[Recipe, float]:
+    """Half goes to a team whose errors cancel, and half to those that score best alone."""
+    recipes = _best(scored, len(scored))
+    errors = np.array([scored[recipe].errors for recipe in recipes])
+    scores = np.array([scored[recipe].score for recipe in recipes[:count]])
+    # A score's own noise shrinks with the root of the number of fruit.
+    merit = np.exp(-2.5 * np.sqrt(errors.shape[1]) * (scores - scores[0]))
+    weights = _team(errors, count)
+    weights[:count] += merit / merit.sum()
+    weights[weights < 0.01] = 0
+    shares = (weights / weights.sum()).tolist()
+    return {recipe: share for recipe, share in zip(recipes, shares, strict=True) if share}
+
+
+def _team(errors: Array, count: int) -> Array:
+    """Equal weights for up to `count` rows, each added as the one that most lowers the error."""
+    products, taken = errors @ errors.T, np.zeros(len(errors))
+    lowest = np.inf
+    for size in range(1, min(count, len(errors)) + 1):
+        gains = np.where(taken, np.inf, 2 * products @ taken + products.diagonal())
+        squares = (taken @ products @ taken + gains.min()) / size**2
+        # Past the best team, a larger one is steadier, so long as it is not clearly worse.
+        if squares > lowest * (1 + 1 / np.sqrt(errors.shape[1])):
+            break
+        taken[gains.argmin()], lowest = 1, min(lowest, squares)
+    return taken / taken.sum()

@@ -1,0 +1,108 @@
+"""Predict a trait for each fruit and region, from the mean of its scans."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from brixel.chemometrics.groups import first_rows, group_means
+from brixel.chemometrics.pretreatment import absorbance
+from brixel.errors import InputError
+from brixel.model import Model, fingerprints
+from brixel.spectra import Array, Spectra, number_by_first_appearance
+
+BLOCK_ROWS = 2048
+# Reflectance that is typically above this is in percent.
+LARGEST_FRACTION = 2.0
+# Absorbance rises where reflectance falls, so their means correlate below this.
+MIRRORED = -0.8
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The numbers are None where no scan of the fruit has all of the model's bands."""
+
+    sample: str
+    batch: str
+    region: str
+    value: float | None
+    low: float | None
+    high: float | None
+    status: str
+    t2: float | None
+    q: float | None
+    scans: int  # how many went into the mean
+    fitted: bool  # the model was fitted on this fruit, so its reading is no check of it
+
+
+def predict(model: Model, spectra: Spectra) -> list[Prediction]:
+    part, X, scans = mean_spectra(model, spectra)
+    blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, len(X), BLOCK_ROWS)]
+    found = [vars(model.assess(X[block], np.maximum(scans[block], 1))) for block in blocks]
+    first = first_rows(part)
+    columns = {key: np.concatenate([block[key] for block in found]) for key in found[0]} | {
+        "sample": spectra.sample[first],
+        "batch": spectra.batch[first],
+        "region": spectra.region[first],
+        "scans": scans,
+        "fitted": fitted_on(model, spectra)[first],
+    }
+    rows = zip(*(_listed(column) for column in columns.values()), strict=True)
+    return [Prediction(**dict(zip(columns, row, strict=True))) for row in rows]
+
+
+def mean_spectra(model: Model, spectra: Spectra) -> tuple[Array, Array, Array]:
+    """Each scan's row, and per fruit and region the mean that the model reads and its scan count.
+
+    Scans with missing bands stay out of the mean, which is NaN if that leaves none.
+    """
+    X = _on_axis(model, spectra)
+    complete = np.asarray(np.isfinite(X).all(axis=1))
+    if not complete.any():
+        raise InputError(
+            f"no scan has all the bands that are needed ({model.axis})", spectra.source
+        )
+    X[complete] = _as_model_signal(model, X[complete], spectra)
+    X[~complete] = 0
+    part = number_by_first_appearance(spectra.batch, spectra.sample, spectra.region)
+    share = group_means(complete, part)
+    means = group_means(X, part) / np.where(share > 0, share, np.nan)[:, None]
+    return part, means, np.bincount(part, complete).astype(int)
+
+
+def fitted_on(model: Model, spectra: Spectra) -> Array:
+    """For each scan, whether its fruit is among the model's, by any scan or by batch and name."""
+    digests = fingerprints(_on_axis(model, spectra), spectra.batch, spectra.sample)
+    fruit = spectra.fruit
+    return np.isin(fruit, fruit[np.isin(digests, model.fingerprints).any(axis=1)])
+
+
+def _on_axis(model: Model, spectra: Spectra) -> Array:
+    return spectra.values[:, spectra.axis.locate(model.axis, spectra.source)].astype(
+        float, copy=False
+    )
+
+
+def _as_model_signal(model: Model, X: Array, spectra: Spectra) -> Array:
+    known = model.calibration.spectra
+    if spectra.signal == model.signal:
+        return X
+    if (spectra.signal, model.signal) == ("absorbance", "reflectance"):
+        return 10.0**-X * _full_scale(known)
+    if (spectra.signal, model.signal) == ("reflectance", "absorbance"):
+        return absorbance(X / _full_scale(X))
+    shapes = [mean - mean.mean() for mean in (X.mean(axis=0), known.mean(axis=0))]
+    if shapes[0] @ shapes[1] < MIRRORED * np.prod(np.linalg.norm(shapes, axis=1)):
+        raise InputError(
+            f"its spectra ({spectra.signal}) mirror the model's ({model.signal}), as absorbance "
+            "mirrors reflectance; give the signal type that the model was calibrated on",
+            spectra.source,
+        )
+    return X
+
+
+def _full_scale(reflectance: Array) -> float:
+    return 100.0 if np.median(reflectance) > LARGEST_FRACTION else 1.0
+
+
+def _listed(column: Array) -> list[object]:
+    return [None if value != value else value for value in column.tolist()]

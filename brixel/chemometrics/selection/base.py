@@ -12,6 +12,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from brixel.chemometrics.groups import renumbered
+from brixel.chemometrics.selection.threads import unthreaded_blas
 from brixel.chemometrics.selection.training import Training
 from brixel.errors import InputError
 
@@ -28,6 +30,16 @@ class Selector(TransformerMixin, BaseEstimator):
 
     label: ClassVar[str]
     affine: ClassVar[bool] = True
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows that share a group are one fruit, and are never split."""
+        training = self._training(X, y, groups)
+        with unthreaded_blas(training.X.size):
+            self._fit(training)
+        return self
+
+    def _fit(self, training: Training) -> None:
+        raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -46,7 +58,7 @@ class Selector(TransformerMixin, BaseEstimator):
         fruit = np.arange(len(readings)) if groups is None else np.asarray(groups)
         if fruit.shape != readings.shape:
             raise self._refusal(f"{fruit.size} fruit names were given for {len(readings)} scans")
-        training = Training(spectra, readings, np.unique(fruit, return_inverse=True)[1])
+        training = Training(spectra, readings, renumbered(fruit))
         if training.fruit_count < FEWEST_FRUIT:
             raise self._refusal(
                 f"needs at least {FEWEST_FRUIT} fruit, and got {training.fruit_count} sample(s)"
@@ -89,15 +101,12 @@ class Selector(TransformerMixin, BaseEstimator):
 class BandSelector(SelectorMixin, Selector):
     """Keeps some of the bands, in their order. Constant bands never reach the search."""
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Choose the bands. Rows that share a group are one fruit, and are never split."""
-        training = self._training(X, y, groups)
+    def _fit(self, training: Training) -> None:
         usable = np.flatnonzero(varies(training.X))
         if len(usable) < training.bands:
             training = Training(training.X[:, usable], training.y, training.fruit)
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         self.support_[usable[self._choose(training)] if len(usable) > 1 else usable] = True
-        return self
 
     def _choose(self, training: Training) -> np.ndarray:
         """The bands to keep, of two or more, as indices or a mask."""

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 from numba import njit
 
-from brixel.chemometrics.selection.kernel import LANES
 from brixel.chemometrics.selection.lanes import load, multiply_add, repeated, store, total
+from brixel.chemometrics.selection.padding import LANES
 
 compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 # Given a signature, so that each compiles once whatever integers it is called with.

@@ -7,10 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from brixel.chemometrics.selection.threads import run_in_parts
+from brixel.chemometrics.selection.padding import LANES, aligned_zeros, padded, round_up
+from brixel.chemometrics.selection.threads import run_in_parts, unthreaded_blas
 
-# The compiled loops work on this many numbers at a time.
-LANES = 8
 NO_ROWS = np.empty(0, dtype=np.intp)
 # Up to this many values X stays in the processor's cache, and forming X'X does not pay.
 CACHED_VALUES = 100_000
@@ -31,7 +30,8 @@ def held_out_predictions(
     counts beyond the rank of a training set repeat its last model.
     """
     pls = FoldedPLS(X, y, folds)
-    scaled = pls.scaled_predictions(np.arange(pls.X.shape[1]), int(max_components))
+    with unthreaded_blas(pls.X.size):
+        scaled = pls.scaled_predictions(np.arange(pls.X.shape[1]), int(max_components))
     return scaled * pls.y_unit + np.mean(y, dtype=np.float64)
 
 
@@ -47,25 +47,6 @@ def least_squares_path(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return compiled.fit(xx, NO_ROWS, y[None] @ X, xx.diagonal().copy(), count, True)[:, :count]
 
 
-def aligned_zeros(size: int) -> np.ndarray:
-    """Starts on a cache line, so that no load of LANES numbers straddles two."""
-    memory = np.zeros(size + LANES)
-    start = -(memory.ctypes.data // memory.itemsize) % LANES
-    return memory[start : start + size]
-
-
-def round_up(size: int, multiple: int = LANES) -> int:
-    return -(-size // multiple) * multiple
-
-
-def padded(matrix: np.ndarray, multiple: int = LANES) -> np.ndarray:
-    """A copy with columns of zeros added, as the compiled loops need it."""
-    rows, columns = matrix.shape
-    wider = aligned_zeros(rows * round_up(columns, multiple)).reshape(rows, -1)
-    wider[:, :columns] = matrix
-    return wider
-
-
 def centred(values: np.ndarray) -> tuple[np.ndarray, float]:
     """A centred copy within -1 to 1, and its unit. Constant columns become exactly zero."""
     shifted = np.subtract(values, values[0], dtype=np.float64, order="C")
@@ -79,18 +60,21 @@ class FoldedPLS:
     """One data set and its folds, ready for PLS on any subset of its bands."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray, folds: np.ndarray) -> None:
-        self.X, self.x_unit = centred(np.asarray(X))
+        X, self.x_unit = centred(np.asarray(X))
         self.y, self.y_unit = centred(np.asarray(y))
         labels, self.folds = np.unique(folds, return_inverse=True)
-        if len(labels) < 2 or not self.folds.shape == self.y.shape == self.X.shape[:1]:
+        if len(labels) < 2 or not self.folds.shape == self.y.shape == X.shape[:1]:
             raise ValueError("folds must put each row in one of at least two folds")
         self.held_out = [np.flatnonzero(self.folds == fold) for fold in range(len(labels))]
-        self.spread = np.einsum("ij,ij->j", self.X, self.X)
+        # The column of zeros pads any subset of bands.
+        self.Z = np.column_stack([X, np.zeros(len(X)), self.y])
+        self.X, self.zero_column = self.Z[:, :-2], X.shape[1]
+        self.spread = np.append(np.einsum("ij,ij->j", X, X), 0.0)
 
     def errors(self, subsets: np.ndarray, count: int) -> np.ndarray:
         """RMSECV (subsets, count) for 1 to `count` components. `subsets` holds masks of bands."""
         sizes = subsets.sum(axis=1)
-        bands = np.full((len(subsets), sizes.max()), len(self.spread))
+        bands = np.full((len(subsets), sizes.max()), self.zero_column)
         bands[np.arange(bands.shape[1]) < sizes[:, None]] = np.flatnonzero(subsets) % len(subsets.T)
         return self._errors(bands, sizes, count, in_order=False)
 
@@ -101,11 +85,36 @@ class FoldedPLS:
 
     def coefficients(self, bands: np.ndarray, draws: np.ndarray, count: int) -> np.ndarray:
         """Coefficients (draws, bands) at `count` components. `draws` holds masks of rows."""
+        tall = len(self.X) * len(bands) > CACHED_VALUES and self.X.shape[1] <= len(self.X)
+        fit = self._fit_draws_from_products if tall else self._fit_draws_from_rows
+        scaled = fit(self._padded(bands), draws, count)
+        return scaled[:, : len(bands)] * (self.y_unit / self.x_unit)
+
+    def scaled_predictions(
+        self, bands: np.ndarray, count: int, in_order: bool = False
+    ) -> np.ndarray:
+        """Held-out predictions (rows, count) of `self.y` from one subset of bands."""
+        columns = self._padded(bands)
+        X = self.Z.take(columns, axis=1)
+        wide = len(bands) > (len(X) / 2 if X.size < CACHED_VALUES else len(X))
+        if wide and not in_order and self._evenly_scaled:
+            return self._predict_from_row_products(X, count)
+        return self._predict_from_bands(X, self.spread[columns], count, in_order)
+
+    def _padded(self, bands: np.ndarray) -> np.ndarray:
+        columns = np.full(round_up(len(bands)), self.zero_column)
+        columns[: len(bands)] = bands
+        return columns
+
+    def _fit_draws_from_rows(
+        self, columns: np.ndarray, draws: np.ndarray, count: int
+    ) -> np.ndarray:
         from brixel.chemometrics.selection import compiled
 
-        X, spread = self._padded_columns(bands)
+        X = aligned_zeros(len(self.Z) * len(columns)).reshape(len(self.Z), -1)
+        self.Z.take(columns, axis=1, out=X, mode="clip")
         means = draws @ self.y / draws.sum(axis=1)
-        xy = (draws * (self.y - means[:, None])) @ X
+        xy, spread = (draws * (self.y - means[:, None])) @ X, self.spread[columns]
         coefficients = np.empty_like(xy)
 
         def fit_draws(part: slice) -> None:
@@ -114,24 +123,20 @@ class FoldedPLS:
                 coefficients[draw] = compiled.fit(X, rows, xy[draw, None], spread, count, False)[-1]
 
         run_in_parts(fit_draws, len(draws), 2.0 * len(draws) * X.size * count)
-        return coefficients[:, : len(bands)] * (self.y_unit / self.x_unit)
+        return coefficients
 
-    def scaled_predictions(
-        self, bands: np.ndarray, count: int, in_order: bool = False
+    def _fit_draws_from_products(
+        self, columns: np.ndarray, draws: np.ndarray, count: int
     ) -> np.ndarray:
-        """Held-out predictions (rows, count) of `self.y` from one subset of bands."""
-        X, spread = self._padded_columns(bands)
-        wide = len(bands) > (len(X) / 2 if X.size < CACHED_VALUES else len(X))
-        if wide and not in_order and self._evenly_scaled:
-            return self._predict_from_row_products(X, count)
-        return self._predict_from_bands(X, spread, count, in_order)
+        from brixel.chemometrics.selection import compiled
 
-    def _padded_columns(self, bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Those bands' part of X and of `spread`."""
-        spread = np.zeros(round_up(len(bands)))
-        spread[: len(bands)] = self.spread[bands]
-        whole = len(bands) == len(self.spread) and (np.diff(bands) > 0).all()
-        return padded(self.X if whole else self.X.take(bands, axis=1)), spread
+        with_y, coefficients = np.append(columns, -1), np.empty((len(draws), len(columns)))
+        total, spread = self._products[with_y].take(with_y, axis=1), self.spread[columns]
+        for draw, rows in enumerate(draws):
+            zz, _ = training_products(total, self.Z[np.ix_(~rows, with_y)], len(rows))
+            xx, xy = zz[:-1, :-1].copy(), zz[-1:, :-1].copy()
+            coefficients[draw] = compiled.fit(xx, NO_ROWS, xy, spread, count, False)[-1]
+        return coefficients
 
     def _errors(
         self, bands: np.ndarray, sizes: np.ndarray, count: int, in_order: bool
@@ -155,7 +160,7 @@ class FoldedPLS:
 
         squares, products = np.zeros((len(bands), count)), self._fold_products
         width = round_up(int(sizes.max()))
-        subsets = np.full((len(bands), width), len(self.spread), dtype=np.uintp)
+        subsets = np.full((len(bands), width), self.zero_column, dtype=np.uintp)
         subsets[:, : bands.shape[1]] = bands[:, :width]
 
         def score(part: slice) -> None:
@@ -179,12 +184,15 @@ class FoldedPLS:
         return needed <= max(PRODUCTS_BYTES, 5 * self.X.nbytes)
 
     @cached_property
+    def _products(self) -> np.ndarray:
+        return self.Z.T @ self.Z
+
+    @cached_property
     def _fold_products(self) -> list[tuple[np.ndarray, np.ndarray, bool]]:
         """Each fold's first three arguments to `compiled.add_squared_errors`."""
-        Z = np.column_stack([self.X, np.zeros(len(self.y)), self.y])
-        total, products = Z.T @ Z, []
+        Z, products = self.Z, []
         for rows in self.held_out:
-            training, mean = training_products(total, Z[rows], len(Z))
+            training, mean = training_products(self._products, Z[rows], len(Z))
             held = Z[rows] - mean
             if len(held) > MOST_HELD_ROWS:
                 products.append((training, held.T @ held, True))

@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from brixel.chemometrics.selection.kernel import LANES
+from brixel.chemometrics.selection.padding import LANES
 
 VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 INDICES = ir.VectorType(ir.IntType(32), LANES)

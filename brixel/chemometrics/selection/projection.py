@@ -1,7 +1,5 @@
 """Selectors that replace the bands by a few scores."""
 
-from typing import Self
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, clone
@@ -23,9 +21,7 @@ class Projection(ClassNamePrefixFeaturesOutMixin, Selector):
     def __init__(self, n_components: int | None = None) -> None:
         self.n_components = n_components
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn the projection. Rows that share a group are one fruit, and are never split."""
-        training = self._training(X, y, groups)
+    def _fit(self, training: Training) -> None:
         trial = clone(self)
 
         def scores(part: Training, most: int) -> np.ndarray:
@@ -33,7 +29,6 @@ class Projection(ClassNamePrefixFeaturesOutMixin, Selector):
             return trial._project(training.X)
 
         self._learn(training.X, self.n_components or training.best_feature_count(scores))
-        return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import digamma
 
+from brixel.chemometrics.groups import group_means, renumbered
 from brixel.chemometrics.selection.base import BandSelector, best_first, varies
 from brixel.chemometrics.selection.kernel import centred
 from brixel.chemometrics.selection.threads import run_in_parts
@@ -114,13 +115,8 @@ def unit_length(values: np.ndarray) -> np.ndarray:
 
 def mean_of_repeats(training: Training) -> tuple[np.ndarray, np.ndarray]:
     """One row per fruit and reading. Repeats would be each other's nearest neighbours."""
-    order = np.lexsort((training.y, training.fruit))
-    fruit, y = training.fruit[order], training.y[order]
-    starts = np.flatnonzero(np.r_[True, (fruit[1:] != fruit[:-1]) | (y[1:] != y[:-1])])
-    if len(starts) == len(y):
-        return training.X, training.y
-    repeats = np.diff(starts, append=len(y))
-    return np.add.reduceat(training.X[order], starts) / repeats[:, None], y[starts]
+    repeats = renumbered(training.fruit * len(training.y) + renumbered(training.y))
+    return group_means(training.X, repeats), group_means(training.y, repeats)
 
 
 def mutual_information(

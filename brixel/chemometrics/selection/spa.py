@@ -3,7 +3,8 @@
 import numpy as np
 
 from brixel.chemometrics.selection.base import BandSelector
-from brixel.chemometrics.selection.kernel import FoldedPLS, padded
+from brixel.chemometrics.selection.kernel import FoldedPLS
+from brixel.chemometrics.selection.padding import padded
 from brixel.chemometrics.selection.threads import run_in_parts
 from brixel.chemometrics.selection.training import Training, first_lowest
 

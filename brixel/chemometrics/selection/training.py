@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from brixel.chemometrics.groups import group_means, renumbered
 from brixel.chemometrics.selection.kernel import centred, least_squares_path
 
 FOLDS = 5
@@ -33,7 +34,7 @@ class Training:
     @cached_property
     def folds(self) -> np.ndarray:
         """Each row's fold. Fruit are dealt out in order of reading, so each fold spans them."""
-        readings = np.bincount(self.fruit, self.y) / np.bincount(self.fruit)
+        readings = group_means(self.y, self.fruit)
         return (readings.argsort(kind="stable").argsort() % FOLDS)[self.fruit]
 
     @property
@@ -45,8 +46,7 @@ class Training:
         """Each fold's training part, and the mask of its held-out rows."""
         for fold in range(self.folds.max() + 1):
             kept = self.folds != fold
-            fruit = np.unique(self.fruit[kept], return_inverse=True)[1]
-            yield Training(self.X[kept], self.y[kept], fruit), ~kept
+            yield Training(self.X[kept], self.y[kept], renumbered(self.fruit[kept])), ~kept
 
     def draw_fruit(self, draws: int, share: float, rng: np.random.Generator) -> np.ndarray:
         """Masks (draws, rows), each of a random share of whole fruit, but never of all."""

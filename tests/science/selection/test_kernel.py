@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.cross_decomposition import PLSRegression
 
-from brixel.chemometrics.selection.kernel import held_out_predictions
+from brixel.chemometrics.selection.kernel import FoldedPLS, held_out_predictions
 
 
 def simulated_spectra(rows, bands, seed=0):
@@ -79,3 +79,41 @@ def test_nothing_to_learn_gives_the_training_mean(bands):
     assert np.allclose(held_out_predictions(X, np.full(20, 0.7), folds, 3), 0.7)
     flat[folds == 0] = X[folds == 0]
     assert np.allclose(held_out_predictions(flat, y, folds, 3)[folds == 0], means[folds == 0][0])
+
+
+@pytest.mark.parametrize(("rows", "bands"), [(14, 2151), (40, 100), (200, 30), (1500, 80)])
+def test_subset_errors_agree_with_scikit_learn(rows, bands):
+    X, y, folds = simulated_spectra(rows, bands)
+    subsets = np.random.default_rng(0).random((4, bands)) < [[0.3], [0.9], [0], [0]]
+    subsets[2, 3:20], subsets[3, [1, -1]] = True, True
+    errors = FoldedPLS(X, y, folds).errors(subsets, 5)
+    for subset, ours in zip(subsets, errors, strict=True):
+        counts = np.minimum([1, 3, 5], subset.sum())
+        misses = scikit_learn_predictions(X[:, subset], y, folds, counts) - y[:, None]
+        np.testing.assert_allclose(ours[::2], np.sqrt((misses**2).mean(axis=0)), rtol=1e-6)
+
+
+@pytest.mark.parametrize(("rows", "bands"), [(20, 300), (60, 13), (3000, 81)])
+def test_coefficients_of_draws_agree_with_scikit_learn(rows, bands):
+    X, y, folds = simulated_spectra(rows, bands)
+    chosen, draws = np.arange(1, bands, 2), np.array([folds != 1, folds >= 0])
+    coefficients = FoldedPLS(X, y, folds).coefficients(chosen, draws, 4)
+    for draw, ours in zip(draws, coefficients, strict=True):
+        theirs = PLSRegression(4, scale=False).fit(X[draw][:, chosen], y[draw])
+        np.testing.assert_allclose(ours, theirs.coef_[0], atol=1e-8)
+
+
+@pytest.mark.parametrize(("rows", "bands"), [(14, 2151), (40, 30), (500, 30)])
+def test_least_squares_errors_pass_over_a_repeated_band(rows, bands):
+    X, y, folds = simulated_spectra(rows, bands)
+    ours = FoldedPLS(X, y, folds).least_squares_errors(np.array([[20, 3, 20, 11]]))[0]
+    for error, columns in zip(ours, [[20], [20, 3], [20, 3], [20, 3, 11]], strict=True):
+        misses = scikit_learn_predictions(X[:, columns], y, folds, [len(columns)])[:, 0] - y
+        assert error == pytest.approx(np.sqrt((misses**2).mean()))
+
+
+def test_folds_that_do_not_split_the_rows_are_refused():
+    X, y, folds = simulated_spectra(12, 5)
+    for wrong in (folds[:-1], np.zeros(12)):
+        with pytest.raises(ValueError, match="at least two folds"):
+            held_out_predictions(X, y, wrong, 2)

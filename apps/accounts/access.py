@@ -1,0 +1,68 @@
+"""Every lookup starts from what this user may see.
+
+A model reaches its project through a `project` field, or names the way in `project_path`, such as
+`"batch__project"`.
+"""
+
+from collections.abc import Callable
+from functools import reduce, wraps
+from typing import Any, TypeVar
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from apps.accounts.models import Membership, Project, User
+from apps.accounts.permissions import Can
+
+M = TypeVar("M", bound=Model)
+View = Callable[..., HttpResponseBase]
+
+
+class UserRequest(HttpRequest):
+    user: User
+
+
+class MemberRequest(UserRequest):
+    """What a view under `requires` is given."""
+
+    project: Project
+    membership: Membership
+
+
+def visible(model: type[M], user: User) -> QuerySet[M]:
+    lookup = "__".join([*_steps_to_project(model), "memberships__user"])
+    return model._default_manager.filter(**{lookup: user})
+
+
+def project_of(row: Model) -> Project:
+    project: Any = reduce(getattr, _steps_to_project(type(row)), row)
+    return project
+
+
+def _steps_to_project(model: type[Model]) -> list[str]:
+    return [] if model is Project else getattr(model, "project_path", "project").split("__")
+
+
+def requires(permission: Can | Callable[[M], Can], model: type[M]) -> Callable[[View], View]:
+    """Hand the view the row that the URL's `pk` names.
+
+    Outside the row's project the answer is 404, as if there were no such row. A member whose role
+    lacks the permission, which may depend on the row, gets 403.
+    """
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: MemberRequest, pk: int, **kwargs: Any) -> HttpResponseBase:
+            row = get_object_or_404(visible(model, request.user), pk=pk)
+            request.project = project_of(row)
+            request.membership = get_object_or_404(request.project.memberships, user=request.user)
+            needed = permission if isinstance(permission, Can) else permission(row)
+            if not request.membership.can(needed):
+                raise PermissionDenied
+            return view(request, row, **kwargs)
+
+        return guarded
+
+    return decorate

@@ -1,0 +1,26 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path
+
+from apps.accounts.forms import SignInForm
+from apps.accounts.views import entry, members, projects
+
+app_name = "accounts"
+
+sign_in = LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm)
+
+urlpatterns = [
+    path("", projects.home, name="home"),
+    path("sign-in/", sign_in, name="sign_in"),
+    path("sign-out/", LogoutView.as_view(), name="sign_out"),
+    path("password/", entry.change_password, name="password"),
+    path("start/<token>/", entry.first_start, name="first_start"),
+    path("reset/<token>/", entry.reset, name="reset"),
+    path("join/<token>/", entry.invitation, name="invitation"),
+    path("projects/<int:pk>/another/", projects.new_project, name="new_project"),
+    path("projects/<int:pk>/audit/", projects.audit_trail, name="audit"),
+    path("projects/<int:pk>/members/", members.members, name="members"),
+    path("members/<int:pk>/role/", members.change_role, name="member_role"),
+    path("members/<int:pk>/remove/", members.remove, name="member_remove"),
+    path("members/<int:pk>/password-link/", members.password_link, name="member_password"),
+    path("invitations/<int:pk>/withdraw/", members.withdraw, name="invitation_withdraw"),
+]

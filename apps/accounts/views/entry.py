@@ -1,0 +1,86 @@
+"""The ways into an account."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.db import transaction
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from apps.accounts import links, services
+from apps.accounts.access import UserRequest, View
+from apps.accounts.forms import AccountForm, ProjectForm
+from apps.accounts.models import OneTimeLink
+from apps.accounts.views.projects import start_project_from
+from apps.pages.forms import errors_on, form_page, posted
+
+
+def opened_by_link(purpose: links.Purpose) -> Callable[[View], View]:
+    """Only a POST spends a link, so a chat program's preview of it does no harm."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, token: str) -> HttpResponseBase:
+            if link := links.find(token, purpose):
+                return view(request, link)
+            return render(request, "accounts/dead_link.html", status=410)
+
+        return login_not_required(never_cache(guarded))
+
+    return decorate
+
+
+@opened_by_link(links.Purpose.FIRST_START)
+def first_start(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
+    account_form, project_form = AccountForm(posted(request)), ProjectForm(posted(request))
+    if account_form.is_valid() and project_form.is_valid():
+        with errors_on(account_form), transaction.atomic():
+            links.spend(link)
+            admin = services.create_user(**account_form.account())
+            project = start_project_from(project_form, admin)
+            login(request, admin)
+            return redirect(project)
+    context = {"account_form": account_form, "project_form": project_form}
+    return render(request, "accounts/first_start.html", context)
+
+
+@opened_by_link(links.Purpose.INVITATION)
+def invitation(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
+    account = AccountForm(posted(request))
+    user = request.user if request.user.is_authenticated else None
+    form = Form(posted(request)) if user else account
+    if form.is_valid():
+        with errors_on(form), transaction.atomic():
+            joining = user or services.create_user(**account.account())
+            member = links.accept_invitation(link, joining)
+            login(request, member.user)
+            return redirect(member.project)
+    return render(request, "accounts/invitation.html", {"form": form, "link": link})
+
+
+@opened_by_link(links.Purpose.RESET)
+def reset(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
+    assert link.user is not None
+    form = SetPasswordForm(link.user, posted(request))
+    if form.is_valid():
+        with errors_on(form):
+            links.reset_password(link, form.cleaned_data["new_password1"])
+            messages.success(request, "Your password is set. Sign in with it.")
+            return redirect("accounts:sign_in")
+    return render(request, "accounts/reset.html", {"form": form, "link": link})
+
+
+def change_password(request: UserRequest) -> HttpResponse:
+    form = PasswordChangeForm(request.user, posted(request))
+    if form.is_valid():
+        services.set_password(request.user, form.cleaned_data["new_password1"])
+        update_session_auth_hash(request, request.user)
+        messages.success(request, "Your password is changed.")
+        return redirect("accounts:home")
+    return form_page(request, form, "Change password", back="/")

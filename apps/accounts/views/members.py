@@ -1,0 +1,90 @@
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.cache import add_never_cache_headers
+from django.views.decorators.http import require_POST
+
+from apps.accounts import links, services
+from apps.accounts.access import MemberRequest, requires
+from apps.accounts.forms import InvitationForm, RoleForm
+from apps.accounts.models import Membership, OneTimeLink, Project
+from apps.accounts.permissions import Can, Role
+from apps.pages.forms import errors_as_messages, posted
+
+
+@requires(Can.MANAGE_MEMBERS, Project)
+def members(request: MemberRequest, project: Project) -> HttpResponse:
+    form = InvitationForm(posted(request))
+    if form.is_valid():
+        path = links.invitation_link(project, by=request.user, **form.cleaned_data)
+        title = f"Invitation for {form.cleaned_data['invitee']}"
+        return _show_link(request, title, path, links.Purpose.INVITATION)
+    context = {
+        "form": form,
+        "members": project.memberships.select_related("user").order_by("user__username"),
+        "invitations": links.open_invitations(project),
+        "roles": Role.choices,
+    }
+    return render(request, "accounts/members.html", context)
+
+
+@requires(Can.MANAGE_MEMBERS, Membership)
+@require_POST
+def change_role(request: MemberRequest, member: Membership) -> HttpResponse:
+    form = RoleForm(request.POST)
+    if form.is_valid() and form.cleaned_data["role"] != member.role:
+        with errors_as_messages(request):
+            services.change_role(member, form.cleaned_data["role"], request.user)
+            messages.success(request, f"{member.user} is now {member.get_role_display()}.")
+    return _back_to_members(request)
+
+
+@requires(Can.MANAGE_MEMBERS, Membership)
+@require_POST
+def remove(request: MemberRequest, member: Membership) -> HttpResponse:
+    with errors_as_messages(request):
+        services.remove_member(member, request.user)
+        messages.success(request, f"{member.user} is no longer a member of {request.project}.")
+    return _back_to_members(request)
+
+
+@requires(Can.MANAGE_MEMBERS, Membership)
+@require_POST
+def password_link(request: MemberRequest, member: Membership) -> HttpResponse:
+    with errors_as_messages(request):
+        path = links.reset_link_from_admin(member.user, request.user)
+        return _show_link(request, f"Password link for {member.user}", path, links.Purpose.RESET)
+    return _back_to_members(request)
+
+
+@requires(Can.MANAGE_MEMBERS, OneTimeLink)
+@require_POST
+def withdraw(request: MemberRequest, link: OneTimeLink) -> HttpResponse:
+    links.withdraw_invitation(link, request.user)
+    return _back_to_members(request)
+
+
+def _back_to_members(request: MemberRequest) -> HttpResponse:
+    if request.user.can(Can.MANAGE_MEMBERS, request.project):
+        return redirect("accounts:members", request.project.pk)
+    return redirect("accounts:home")
+
+
+def _show_link(
+    request: MemberRequest, title: str, path: str, purpose: links.Purpose
+) -> HttpResponse:
+    url = request.build_absolute_uri(path)
+    if _is_local(url) and settings.SITE_ADDRESS:
+        url = settings.SITE_ADDRESS + path  # "localhost" would lead a colleague to their own PC
+    days = links.LIFETIME[purpose].days
+    context = {"title": title, "url": url, "days": days, "is_local": _is_local(url)}
+    response = render(request, "accounts/link.html", context)
+    add_never_cache_headers(response)
+    return response
+
+
+def _is_local(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")

@@ -1,0 +1,1 @@
+"""Instruments, traits, batches, fruit and their readings."""

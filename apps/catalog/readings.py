@@ -1,0 +1,221 @@
+"""Adding and correcting reference readings."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from apps.accounts import audit
+from apps.accounts.models import User
+from apps.accounts.permissions import Can
+from apps.catalog.models import Batch, Correction, Pool, Reading, Sample, Trait
+from apps.catalog.services import same_unit, save_trait, trait_for
+from brixel.errors import InputError
+from brixel.spectra import REGIONS, WHOLE
+
+NAMES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class NewReading:
+    """Of the pool, if one is named, or else of the fruit."""
+
+    trait: str  # a key or a column's name
+    value: float
+    sample: str = ""
+    pool: str = ""
+    region: str = WHOLE
+    unit: str = ""  # as its source states it
+    replicate: int | None = None  # by default 1, 2... in the order given
+    taken_at: datetime | None = None
+
+
+@dataclass
+class AddedReadings:
+    """What to tell the user afterwards."""
+
+    added: list[Reading] = field(default_factory=list)
+    already_there: int = 0
+
+    @property
+    def implausible(self) -> list[Reading]:
+        return [new for new in self.added if not new.trait.is_plausible(new.value)]
+
+
+@dataclass(frozen=True)
+class TypedReading:
+    """One changed cell. None stands for an empty one."""
+
+    owner: Sample | Pool
+    trait: Trait
+    region: str
+    replicate: int
+    seen: float | None  # what the cell held when its page was opened
+    value: float | None
+
+
+def readings_of(batch: Batch) -> QuerySet[Reading]:
+    """Of its fruit and of its pools."""
+    return Reading.objects.filter(Q(sample__in=batch.samples.all()) | Q(pool__in=batch.pools.all()))
+
+
+@transaction.atomic
+def add_readings(
+    batch: Batch, new: Sequence[NewReading], by: User | None, source: str = ""
+) -> AddedReadings:
+    """All or nothing. A reading sent again is stored once; one that disagrees is refused."""
+    samples = _named(batch.samples.all(), [r.sample for r in new if not r.pool], "fruit", source)
+    pools = _named(batch.pools.all(), [r.pool for r in new if r.pool], "pools", source)
+    traits = _traits_of(batch, new, by, source)
+    standing = {(*_series(old), old.replicate): old.value for old in readings_of(batch)}
+    counts: Counter[tuple[Any, ...]] = Counter()
+    result = AddedReadings()
+    for stated in new:
+        reading = Reading(
+            trait=traits[stated.trait],
+            sample=None if stated.pool else samples[stated.sample],
+            pool=pools.get(stated.pool),
+            region=stated.region,
+            value=float(stated.value),
+            unit=stated.unit,
+            taken_at=stated.taken_at,
+            source=source,
+            entered_by=by,
+        )
+        counts[_series(reading)] += 1
+        reading.replicate = stated.replicate or counts[_series(reading)]
+        slot = (*_series(reading), reading.replicate)
+        _check(reading, standing.get(slot), source)
+        if slot in standing:
+            result.already_there += 1
+        else:
+            standing[slot] = reading.value
+            result.added.append(reading)
+    if Reading.objects.bulk_create(result.added):
+        count = len(result.added)
+        summary = f"Added {count} reading{'s' * (count != 1)} to {batch}"
+        audit.record(by, "readings.added", batch, summary, source=source)
+    return result
+
+
+@transaction.atomic
+def correct_reading(reading: Reading, value: float | None, by: User, reason: str = "") -> None:
+    """With no value, withdraw it. The old value is kept either way."""
+    if reading.entered_by != by and not by.can(Can.CORRECT_READINGS, reading.trait.project):
+        raise InputError(f"{reading} was entered by someone else. Ask a breeder to correct it.")
+    Correction.objects.create(
+        trait=reading.trait,
+        sample=reading.sample,
+        pool=reading.pool,
+        region=reading.region,
+        replicate=reading.replicate,
+        unit=reading.trait.unit,
+        old_value=reading.value,
+        new_value=value,
+        reason=reason,
+        entered_by=by,
+    )
+    verb, changes = "Withdrew" if value is None else "Corrected", {"value": [reading.value, value]}
+    summary = f"{verb} {reading} in {(reading.sample or reading.pool).batch}"  # type: ignore[union-attr]
+    audit.record(by, "reading.corrected", reading, summary, changes=changes, reason=reason)
+    if value is None:
+        reading.delete()
+    else:
+        reading.value, reading.entered_by = value, by
+        _check(reading, None, "")
+        reading.save(update_fields=["value", "entered_by"])
+
+
+@transaction.atomic
+def save_typed(batch: Batch, cells: Sequence[TypedReading], by: User, reason: str = "") -> None:
+    """All or nothing, and nothing that a colleague has changed meanwhile is overwritten."""
+    new = []
+    for cell in cells:
+        slot = {"trait": cell.trait, "region": cell.region, "replicate": cell.replicate}
+        reading = cell.owner.readings.select_for_update().filter(**slot).first()
+        standing = reading.value if reading else None
+        if standing == cell.value:
+            continue
+        if standing != cell.seen:
+            now = "empty" if standing is None else f"{standing:g}"
+            raise InputError(
+                f"Someone changed {cell.trait} of {cell.owner} after you opened this page: it is "
+                f"now {now}. Make your cell agree with that and save, then correct it if need be."
+            )
+        if reading:
+            correct_reading(reading, cell.value, by, reason)
+        else:
+            new.append(_as_new(cell))
+    add_readings(batch, new, by)
+
+
+def _as_new(cell: TypedReading) -> NewReading:
+    assert cell.value is not None
+    name, is_pool = cell.owner.name, isinstance(cell.owner, Pool)
+    return NewReading(
+        cell.trait.key,
+        cell.value,
+        sample="" if is_pool else name,
+        pool=name if is_pool else "",
+        region=cell.region,
+        unit=cell.trait.unit,
+        replicate=cell.replicate,
+    )
+
+
+def _series(reading: Reading) -> tuple[Any, ...]:
+    """What replicates have in common."""
+    return reading.sample_id, reading.pool_id, reading.trait_id, reading.region
+
+
+def _named(rows: QuerySet[Any], wanted: list[str], noun: str, source: str) -> dict[str, Any]:
+    by_name = {row.name: row for row in rows}
+    if unknown := [name for name in dict.fromkeys(wanted) if name not in by_name]:
+        more = f" and {len(unknown) - NAMES_SHOWN} more" if len(unknown) > NAMES_SHOWN else ""
+        names = ", ".join(f"'{name}'" for name in unknown[:NAMES_SHOWN]) + more
+        raise InputError(f"it has readings for {noun} that the batch lacks: {names}", source)
+    return by_name
+
+
+def _traits_of(
+    batch: Batch, new: Sequence[NewReading], by: User | None, source: str
+) -> dict[str, Trait]:
+    traits = {}
+    for name, unit in dict.fromkeys((stated.trait, stated.unit) for stated in new):
+        traits[name] = trait_for(batch.project, name, by)
+        if unit and not same_unit(traits[name], unit):
+            _adopt_unit(traits[name], unit, by, source)
+    return traits
+
+
+def _adopt_unit(trait: Trait, unit: str, by: User | None, source: str) -> None:
+    """The first readings of a trait may settle its unit. Two units never mix."""
+    if trait.unit:
+        cause = f"{trait} is in {unit}, but this project keeps it in {trait.unit}; convert it"
+        raise InputError(cause, source)
+    if trait.readings.exists():
+        raise InputError(
+            f"{trait} is in {unit}, but its earlier readings state no unit; "
+            "give their unit on the Traits page first",
+            source,
+        )
+    trait.unit = unit
+    save_trait(trait, by)
+
+
+def _check(reading: Reading, standing: float | None, source: str) -> None:
+    if reading.region not in REGIONS:
+        raise InputError(f"the region is '{reading.region}'; use {', '.join(REGIONS)}", source)
+    if not math.isfinite(reading.value):
+        raise InputError(f"{reading} is not a number", source)
+    if standing is not None and standing != reading.value:
+        raise InputError(
+            f"{reading} is {reading.value:g}, but the batch already has {standing:g}; "
+            "correct it on the batch's readings page",
+            source,
+        )

@@ -1,0 +1,1 @@
+"""Immutable stored files, named by their SHA-256."""

@@ -1,0 +1,1 @@
+"""Background work. The job row is the truth; the broker only wakes workers."""

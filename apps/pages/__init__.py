@@ -1,0 +1,1 @@
+"""What all pages share: navigation, forms, paging, numbers and plots."""

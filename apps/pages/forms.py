@@ -1,0 +1,69 @@
+"""Forms that look alike, and show what a service refuses."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render, resolve_url
+
+from brixel.errors import InputError
+
+
+class StyledField(forms.BoundField):
+    def build_widget_attrs(self, attrs: Any, widget: Any = None) -> dict[str, Any]:
+        built = super().build_widget_attrs(attrs, widget)
+        widget = widget or self.field.widget
+        if isinstance(widget, forms.CheckboxInput):
+            style = "form-check-input"
+        elif isinstance(widget, forms.RadioSelect):
+            style = "choices"
+        else:
+            style = "form-select" if isinstance(widget, forms.Select) else "form-control"
+        return {**built, "class": f"{style} is-invalid" if self.errors else style}
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "partials/form.html"
+    field_template_name = "partials/field.html"
+    bound_field_class = StyledField
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """A form's data. Unlike `request.POST or None`, an empty POST still binds the form."""
+    return request.POST if request.method == "POST" else None
+
+
+def form_page(
+    request: HttpRequest,
+    form: forms.BaseForm,
+    title: str,
+    *,
+    back: Any,
+    submit: str = "Save",
+    section: str = "",
+) -> HttpResponse:
+    """A page that is one form. `back` is a URL or a row that has one."""
+    context = {"title": title, "back": resolve_url(back), "submit": submit, "section": section}
+    return render(request, "form_page.html", {"form": form, **context})
+
+
+@contextmanager
+def errors_on(form: forms.BaseForm) -> Iterator[None]:
+    """Show an InputError above the form, and carry on after the block."""
+    try:
+        yield
+    except InputError as error:
+        form.add_error(None, str(error))
+
+
+@contextmanager
+def errors_as_messages(request: HttpRequest) -> Iterator[None]:
+    """Show an InputError on the next page, and carry on after the block."""
+    try:
+        yield
+    except InputError as error:
+        messages.error(request, str(error))

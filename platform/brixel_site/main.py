@@ -1,0 +1,56 @@
+"""The `brixel` command: the science commands, and those that act on an installation."""
+
+import click
+
+from brixel.cli.main import cli
+from brixel.errors import InputError
+from brixel_site import installation
+
+host_option = click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Use 0.0.0.0 to let colleagues on the lab network sign in.",
+)
+port_option = click.option(
+    "--port",
+    default=8000,
+    show_default=True,
+    type=click.IntRange(0, 65535),
+    help="0 picks a free one.",
+)
+
+
+@cli.command()
+@host_option
+@port_option
+def serve(host: str, port: int) -> None:
+    """Run the web platform, with its data in BRIXEL_DATA_DIR."""
+    from brixel_site.server import run_server
+
+    run_server(installation.data_folder(), host, port, on_ready=_offer_first_start)
+
+
+def _offer_first_start(address: str) -> None:
+    from apps.accounts import links
+
+    if path := links.first_start_link():
+        click.echo(f"To make the first account, open this one-time link:\n  {address}{path}")
+
+
+@cli.command("reset-password")
+@click.argument("username", metavar="USER")
+def reset_password(username: str) -> None:
+    """Print a one-time link with which USER chooses a new password."""
+    folder = installation.data_folder()
+    if not (folder / installation.ADDRESS_NAME).exists():
+        raise InputError("no installation here; set BRIXEL_DATA_DIR to its folder", str(folder))
+    installation.open_installation(folder)
+    from apps.accounts import links
+
+    address = (folder / installation.ADDRESS_NAME).read_text()
+    click.echo(address + links.reset_link_from_console(username))
+
+
+def main() -> None:
+    cli()

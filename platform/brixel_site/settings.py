@@ -1,0 +1,172 @@
+"""The embedded profile: SQLite, an in-memory broker and files in one data folder."""
+
+import hashlib
+import os
+from importlib.resources import files
+from pathlib import Path
+
+import environ
+import tzlocal
+from csp.constants import NONE, SELF, UNSAFE_INLINE
+
+from brixel_site import installation
+
+env = environ.Env()
+
+DATA_DIR = installation.create_private(installation.data_folder())
+# Beside the stored files, so that moving or linking between the two copies nothing.
+SCRATCH_DIR = installation.create_private(Path(env("BRIXEL_SCRATCH_DIR", default=DATA_DIR / "tmp")))
+
+# A wheel carries templates and static files inside this package, a checkout at its top.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parents[1]
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
+    "apps.accounts",
+    "apps.pages",
+    "apps.files",
+    "apps.jobs",
+    "apps.catalog",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+ROOT_URLCONF = "brixel_site.urls"
+WSGI_APPLICATION = "brixel_site.wsgi.application"
+
+# Storage
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / installation.DATABASE_NAME,
+        # A transaction that reads and then writes fails at once under contention, unless it takes
+        # the write lock as it begins.
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+MEDIA_ROOT = DATA_DIR / "files"
+STORAGES = {
+    "default": {"BACKEND": "apps.files.storage.AtomicStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a page of the readings grid has two for each cell
+
+# Access
+
+SECRET_KEY = installation.secret_key(DATA_DIR)
+ALLOWED_HOSTS = env.list("BRIXEL_ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+SITE_ADDRESS = env("BRIXEL_ADDRESS", default="")
+
+# Browsers share cookies between the ports of a host, so each installation names its own.
+_installation_id = hashlib.sha256(os.fsencode(DATA_DIR)).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"brixel_session_{_installation_id}"
+CSRF_COOKIE_NAME = f"brixel_csrf_{_installation_id}"
+CSRF_COOKIE_HTTPONLY = True
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+# Over plain http on a lab network browsers ignore this header, and log an error on every page.
+SECURE_CROSS_ORIGIN_OPENER_POLICY = None
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign_in"
+LOGIN_REDIRECT_URL = "accounts:home"
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "style-src": [SELF, UNSAFE_INLINE],  # plotly styles its drawings inline
+        "img-src": [SELF, "data:", "blob:"],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+        "object-src": [NONE],
+    }
+}
+
+# Pages
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["django.templatetags.static", "apps.pages.templatetags.pages"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "apps.pages.navigation.layout",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "apps.pages.forms.Renderer"
+
+STATIC_URL = "static/"
+STATICFILES_DIRS = [
+    _assets / "static",
+    ("bootstrap", str(files("django_include_bootstrap") / "static")),
+    ("plotly", str(files("plotly") / "package_data")),
+]
+WHITENOISE_USE_FINDERS = True
+
+USE_I18N = False
+TIME_ZONE = env("BRIXEL_TIME_ZONE", default=tzlocal.get_localzone_name() or "UTC")
+
+# Jobs
+
+JOB_LEASE_SECONDS = 60
+# Off in a job's own process, which cannot reach an in-memory broker: its parent wakes the workers.
+JOB_WAKES_WORKERS = env.bool("BRIXEL_JOB_WAKES_WORKERS", default=True)
+
+CELERY_BROKER_URL = "memory://"
+CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.02}  # the default is a whole second
+CELERY_IMPORTS = ["workers.tasks"]
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # at a limit, the consumer stalls for two seconds
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
+        "kombu.connection": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

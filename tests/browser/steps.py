@@ -1,0 +1,52 @@
+"""What users do again and again."""
+
+from playwright.sync_api import expect
+
+PASSWORD = "ripe-and-ready"
+
+
+def fill_account(page, username):
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.get_by_label("Password again").fill(PASSWORD)
+
+
+def first_start(page, link, kind="Hyperspectral camera"):
+    """Leaves the page signed in as `admin`, on the empty batch list."""
+    page.goto(link)
+    fill_account(page, "admin")
+    page.get_by_label("Project name").fill("Strawberry breeding")
+    page.get_by_label("Instrument name").fill("Bench rig")
+    page.get_by_label("Kind of instrument").select_option(label=kind)
+    page.get_by_role("button", name="Create account and project").click()
+    expect(page.get_by_role("heading", name="Start with a batch")).to_be_visible()
+
+
+def invite(admin_page, page, role):
+    """Leaves `page` signed in as a new member, whose username is the role in lower case."""
+    admin_page.get_by_role("link", name="Members", exact=True).click()
+    admin_page.get_by_label("Who is it for?").fill(role)
+    admin_page.get_by_label("Role", exact=True).select_option(label=role)
+    admin_page.get_by_role("button", name="Make an invitation link").click()
+    page.goto(admin_page.get_by_label("One-time link").input_value())
+    fill_account(page, role.lower())
+    page.get_by_role("button", name="Join the project").click()
+    expect(page.get_by_role("heading", name="Batches", exact=True)).to_be_visible()
+
+
+def sign_in(page, url, username, password=PASSWORD):
+    page.goto(url)
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("navigation", name="Sections")).to_be_visible()
+
+
+def new_batch(page, name, crop="Strawberry"):
+    """Leaves the page on the new batch."""
+    page.get_by_role("navigation", name="Sections").get_by_role("link", name="Batches").click()
+    page.get_by_role("link", name="New batch").click()
+    page.get_by_label("Name", exact=True).fill(name)
+    page.get_by_label("Crop").fill(crop)
+    page.get_by_role("button", name="Create batch").click()
+    expect(page.get_by_role("heading", name=name)).to_be_visible()

@@ -1,0 +1,32 @@
+from apps.catalog.readings import NewReading, add_readings, correct_reading
+from apps.catalog.services import NewSample, add_samples, trait_for
+from tests.web.routes.table import ADMIN, BREEDER, MARKUP, MEMBERS, Route, batch, project
+
+
+def sample(lab):
+    stated = NewSample(MARKUP, genotype=MARKUP, pool=MARKUP, descriptions={"note": MARKUP})
+    return [add_samples(lab.batch, [stated], lab.admin)[MARKUP].pk]
+
+
+def measured_batch(lab):
+    sample(lab)
+    new = [NewReading(MARKUP, 9.0, sample=MARKUP, unit=MARKUP)]
+    correct_reading(add_readings(lab.batch, new, lab.admin).added[0], 9.5, lab.admin, MARKUP)
+    return batch(lab)
+
+
+ROUTES = [
+    Route("catalog:batches", MEMBERS, project),
+    Route("catalog:batch_new", MEMBERS, project),
+    Route("catalog:batch", MEMBERS, measured_batch),
+    Route("catalog:batch_edit", BREEDER, batch),
+    Route("catalog:sample_new", MEMBERS, batch),
+    Route("catalog:sample_edit", BREEDER, sample),
+    Route("catalog:readings", MEMBERS, measured_batch),
+    Route("catalog:instruments", MEMBERS, project),
+    Route("catalog:instrument_new", ADMIN, project),
+    Route("catalog:instrument_edit", ADMIN, lambda lab: [lab.camera.pk]),
+    Route("catalog:traits", MEMBERS, project),
+    Route("catalog:trait_new", BREEDER, project),
+    Route("catalog:trait_edit", BREEDER, lambda lab: [trait_for(lab.project, MARKUP, None).pk]),
+]

@@ -1,0 +1,3 @@
+from tests.web.routes.table import ANYONE, Route
+
+ROUTES = [Route("health", ANYONE)]

@@ -24,7 +24,7 @@ from brixel.formats.model_file import write_model
 from brixel.formats.scan_folder import read_scan_folder
 from brixel.imaging.contest import Contest, Entrant
 from brixel.imaging.corrections import correct
-from brixel.imaging.pixels import PixelModel, map_pixels
+from brixel.imaging.pixels import PixelMap, PixelModel
 from brixel.imaging.reflectance import Reflectance
 from brixel.imaging.survey import Survey
 from brixel.model import Member
@@ -84,7 +84,9 @@ def pixels(bench: Bench) -> None:
     def ours() -> Array:
         reflectance = Reflectance(read_scan_folder(folder).scans[0])
         model = PixelModel(entrant.members, entrant.space, np.arange(FULL_SIZE.bands))
-        return map_pixels(model, reflectance, (slice(None), slice(None))).values
+        found = PixelMap(model, (FULL_SIZE.lines, FULL_SIZE.samples))
+        reflectance.sweep([found], (slice(None), slice(None)))
+        return found.values
 
     def theirs() -> Array:
         cube = plain.reflectance(folder / "S-000.hdr", *plain.references(folder))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -32,37 +33,68 @@ class Extract:
         return self.pixels[_white(correction)] * self.gains[correction][..., None]
 
 
+class Extractor:
+    """Mean flesh spectra under some corrections. Sweep each of `visitors` over its own white."""
+
+    def __init__(self, view: FruitView, corrected: dict[str, Corrected]) -> None:
+        self._view, self._corrected = view, corrected
+        common = np.logical_and.reduce([each.pixels for each in corrected.values()])
+        self._regions = {
+            name: np.broadcast_to(mask, common.shape)
+            for name, mask in view.regions.items()
+            if (mask & common).any()
+        }
+        self._lines, self._samples = _sample(common & view.facing)
+        shape = (*self._samples.shape, len(view.reflectance.axis))
+        self._pixels = {_white(key): np.empty(shape, np.float32) for key in corrected}
+        self._sums: dict[str, list[Array]] = {key: [] for key in corrected}
+        self.visitors = {white: partial(self._visit, white) for white in self._pixels}
+
+    def result(self) -> Extract:
+        view = self._view
+        return Extract(
+            name=view.name,
+            source=view.scan.cube.source,
+            scan_type=view.scan.settings.scan,
+            axis=view.reflectance.axis,
+            regions=list(self._regions),
+            spectra={key: self._means(key) for key in self._corrected},
+            pixels=self._pixels,
+            gains={key: self._sampled_gain(each) for key, each in self._corrected.items()},
+            pixel_area_mm2=float(np.prod(nominal_pitch_mm(view))),
+        )
+
+    def _visit(self, white: str, block: Block) -> None:
+        rows = block.rows
+        inside = np.stack([mask[rows] for mask in self._regions.values()], axis=-1)
+        for key, each in self._corrected.items():
+            if _white(key) == white:
+                gain = np.float32(1) if each.gain is None else each.gain[rows]
+                weights = inside * (each.pixels[rows] * gain)[..., None]
+                self._sums[key].append((block.reflectance @ weights).sum(axis=0, dtype=float).T)
+        here = slice(*np.searchsorted(self._lines[:, 0], [rows.start, rows.stop]))
+        lines, samples = self._lines[here] - rows.start, self._samples[here]
+        self._pixels[white][here] = block.reflectance[lines, :, samples]
+
+    def _means(self, key: str) -> Array:
+        pixels = self._corrected[key].pixels
+        counts = np.array([np.count_nonzero(pixels & mask) for mask in self._regions.values()])
+        # Sorted, so that the order in which threads finished cannot change the last digit.
+        means = np.sort(self._sums[key], axis=0).sum(axis=0) / counts[:, None]
+        return np.where(self._view.reflectance.live_bands, means, np.nan)
+
+    def _sampled_gain(self, corrected: Corrected) -> Array:
+        if corrected.gain is None:
+            return np.ones(self._samples.shape, np.float32)
+        return corrected.gain[self._lines, self._samples]
+
+
 def extract(view: FruitView, corrections: Sequence[str] | None = None) -> Extract:
-    """Mean flesh spectra under the given corrections, or under all that the scan supports."""
-    corrected = {key: correct(view, key) for key in corrections or supported(view)}
-    common = np.logical_and.reduce([view.facing, *(each.pixels for each in corrected.values())])
-    regions = {name: mask for name, mask in view.regions.items() if (mask & common).any()}
-    lines, samples = _sample(common)
-    spectra, pixels = {}, {}
-    for white in dict.fromkeys(map(_white, corrected)):
-        group = {key: each for key, each in corrected.items() if _white(key) == white}
-        means, pixels[white] = _read(
-            view, list(group.values()), list(regions.values()), lines, samples
-        )
-        spectra.update(
-            zip(group, np.where(view.reflectance.live_bands, means, np.nan), strict=True)
-        )
-    return Extract(
-        name=view.name,
-        source=view.scan.cube.source,
-        scan_type=view.scan.settings.scan,
-        axis=view.reflectance.axis,
-        regions=list(regions),
-        spectra={key: spectra[key] for key in corrected},
-        pixels=pixels,
-        gains={
-            key: np.ones(samples.shape, np.float32)
-            if each.gain is None
-            else each.gain[lines, samples]
-            for key, each in corrected.items()
-        },
-        pixel_area_mm2=float(np.prod(nominal_pitch_mm(view))),
-    )
+    """Under the given corrections, or under all that the scan supports."""
+    extractor = Extractor(view, {key: correct(view, key) for key in corrections or supported(view)})
+    for white, visit in extractor.visitors.items():
+        view.reflectance.sweep([visit], view.window, view.heights_mm if white == "stack" else None)
+    return extractor.result()
 
 
 def _white(correction: str) -> str:
@@ -76,28 +108,3 @@ def _sample(mask: Array) -> tuple[Array, Array]:
     chosen = np.sort(np.random.default_rng(0).choice(candidates, count, replace=False))
     lines, samples = np.divmod(chosen[:, None], mask.shape[1])
     return lines, samples + np.array([-1, 0, 1])
-
-
-def _read(
-    view: FruitView, group: list[Corrected], regions: list[Array], lines: Array, samples: Array
-) -> tuple[Array, Array]:
-    """Means (corrections, regions, bands) and sampled pixels, for corrections of one white."""
-    masks = [np.broadcast_to(mask, view.kinds.shape) for mask in regions]
-
-    def add_up(block: Block) -> tuple[Array, Array]:
-        rows = block.rows
-        inside = np.stack([mask[rows] for mask in masks], axis=-1)
-        sums = []
-        for each in group:
-            gain = np.float32(1) if each.gain is None else each.gain[rows]
-            weights = inside * (each.pixels[rows] * gain)[..., None]
-            sums.append((block.reflectance @ weights).sum(axis=0, dtype=float).T)
-        here = slice(*np.searchsorted(lines[:, 0], [rows.start, rows.stop]))
-        return np.array(sums), block.reflectance[lines[here] - rows.start, :, samples[here]]
-
-    total, sampled = 0, []
-    for sums, pixels in view.reflectance.stream(add_up, view.window, group[0].stack_heights_mm):
-        total = total + sums
-        sampled.append(pixels)
-    counts = [[np.count_nonzero(each.pixels & mask) for mask in masks] for each in group]
-    return total / np.array(counts)[..., None], np.concatenate(sampled)

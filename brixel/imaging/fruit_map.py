@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 
 import numpy as np
 
 from brixel.errors import InputError
 from brixel.imaging import averaging
 from brixel.imaging.corrections import correct
+from brixel.imaging.extract import Extract, Extractor
 from brixel.imaging.noise import pixel_noise
-from brixel.imaging.patches import sum_patches, to_pixels
-from brixel.imaging.pixels import PixelMap, PixelModel, inlier_limit, locate_bands, map_pixels
+from brixel.imaging.patches import Patches, PatchSummer, to_pixels
+from brixel.imaging.pixels import PixelMap, PixelModel, inlier_limit, locate_bands
 from brixel.imaging.spec import ImagingSpec
 from brixel.imaging.view import FruitView, Kind
 from brixel.model import NORMAL_90, Model
@@ -51,6 +53,7 @@ class FruitMap:
     cover: Array
     inlier_limit: float
     quality: MapQuality
+    extract: Extract  # under the model's correction; the fruit's own value comes from it
 
 
 def map_fruit(model: Model, view: FruitView, sigmas: float | None = None) -> FruitMap:
@@ -65,39 +68,52 @@ def map_fruit(model: Model, view: FruitView, sigmas: float | None = None) -> Fru
     folded = PixelModel(model.members, model.space, locate_bands(model.axis, view.reflectance))
     limit = inlier_limit(model.space, sigmas or spec.sigmas)
 
-    unaveraged = map_pixels(
-        folded, view.reflectance, view.window, corrected.gain, corrected.stack_heights_mm
-    )
+    unaveraged = PixelMap(folded, measured.shape, corrected.gain)
+    summer = PatchSummer(view, measured, _MOST_PATCHES)
+    extractor = Extractor(view, {spec.correction: corrected})
+    visitors = [unaveraged, summer, *extractor.visitors.values()]
+    view.reflectance.sweep(visitors, view.window, corrected.stack_heights_mm, summer.tall)
     unaveraged.values[~measured] = unaveraged.distances[~measured] = np.nan
+    patches = summer.result(corrected.gain)
+
     noise = pixel_noise(unaveraged.values, measured)
     area_mm2 = float(np.prod(averaging.nominal_pitch_mm(view)))
-    patches = sum_patches(view, corrected, measured, _MOST_PATCHES)
     resolution_mm = averaging.resolution_for(noise, model.trait_sd, area_mm2)
     averaged = averaging.average(view, patches, folded, resolution_mm)
+    half_width = NORMAL_90 * np.hypot(_model_error(model, spec), averaged.noise)
+    values, uncertainty, cover = _at_pixels(view, measured, patches, averaged, half_width)
+    quality = MapQuality(
+        reliability=float((unaveraged.distances <= limit).sum() / measured.sum()),
+        averaged_reliability=float(np.average(averaged.distances <= limit, weights=patches.pixels)),
+        pixel_noise=noise,
+        averaged_noise=float(np.median(averaged.noise[patches.pixels > 0])),
+        resolution_mm=averaged.resolution_mm if view.pitch_mm else None,
+        mapped_share=float((cover == Cover.MEASURED).sum() / view.flesh.sum()),
+    )
+    return FruitMap(
+        view, values, uncertainty, unaveraged, cover, limit, quality, extractor.result()
+    )
 
-    def spread(grid: Array) -> Array:
-        return to_pixels(grid, patches.size, measured.shape)
 
+def _at_pixels(
+    view: FruitView,
+    measured: Array,
+    patches: Patches,
+    averaged: averaging.Averaged,
+    half_width: Array,
+) -> tuple[Array, Array, Array]:
+    """Values, half widths and cover. A patch with no estimate lends nothing to its neighbours."""
+    spread = partial(to_pixels, size=patches.size, shape=measured.shape)
     usable = averaged.known & ~averaged.outside
     weight = spread(usable)
     cover = _cover(view, measured, spread(averaged.known) > 0.5, weight > 0.5)
     weight[(cover != Cover.MEASURED) & (cover != Cover.FILLED)] = np.nan
-    half_width = NORMAL_90 * np.hypot(_model_error(model, spec), averaged.noise)
     values, uncertainty = (
         spread(np.where(usable, grid, 0)) for grid in (averaged.values, half_width)
     )
     values /= weight
     uncertainty /= weight
-    flesh_patches = patches.pixels > 0
-    quality = MapQuality(
-        reliability=float((unaveraged.distances <= limit).sum() / measured.sum()),
-        averaged_reliability=float(np.average(averaged.distances <= limit, weights=patches.pixels)),
-        pixel_noise=noise,
-        averaged_noise=float(np.median(averaged.noise[flesh_patches])),
-        resolution_mm=averaged.resolution_mm if view.pitch_mm else None,
-        mapped_share=float((cover == Cover.MEASURED).sum() / view.flesh.sum()),
-    )
-    return FruitMap(view, values, uncertainty, unaveraged, cover, limit, quality)
+    return values, uncertainty, cover
 
 
 def _model_error(model: Model, spec: ImagingSpec) -> float:

@@ -6,8 +6,7 @@ from typing import IO, Self
 
 import numpy as np
 
-from brixel.imaging.corrections import correct
-from brixel.imaging.patches import sum_patches
+from brixel.imaging.patches import PatchSummer
 from brixel.imaging.view import FruitView
 from brixel.spectra import Array
 
@@ -23,7 +22,9 @@ class LocalSpectra:
 
     @classmethod
     def of(cls, view: FruitView) -> Self:
-        patches = sum_patches(view, correct(view, "none"), view.flesh, _MOST_PATCHES)
+        summer = PatchSummer(view, view.flesh, _MOST_PATCHES)
+        view.reflectance.sweep([summer], view.window, lines_multiple=summer.tall)
+        patches = summer.result()
         means = patches.sums / np.where(patches.pixels > 0, patches.pixels, np.nan)[:, None]
         means[:, ~view.reflectance.live_bands] = np.nan
         return cls(np.array(patches.size), means.astype(np.float16))

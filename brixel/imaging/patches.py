@@ -1,10 +1,10 @@
 """A fruit's flesh summed over a grid of patches: small enough to hold, whatever the cube's size."""
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
 
-from brixel.imaging.corrections import Corrected
 from brixel.imaging.reflectance import Block
 from brixel.imaging.view import FruitView
 from brixel.spectra import Array
@@ -20,36 +20,37 @@ class Patches:
     pixels: Array  # (rows, columns), how many were summed
 
 
-def sum_patches(view: FruitView, corrected: Corrected, mask: Array, most: int) -> Patches:
-    """Sum the masked pixels over about `most` patches at most, square where the pitch is known."""
-    pitch = np.array(view.pitch_mm or (1.0, 1.0))
-    side = np.sqrt(mask.size * pitch.prod() / most)
-    tall, wide = np.maximum(np.ceil(side / pitch - 0.2), 1).astype(int).tolist()
-    starts = np.arange(0, mask.shape[0], tall), np.arange(0, mask.shape[1], wide)
-    into_columns = (np.arange(mask.shape[1])[:, None] // wide == np.arange(len(starts[1]))).astype(
-        np.float32
-    )
+class PatchSummer:
+    """Sums the masked pixels over about `most` patches at most, square where the pitch is known."""
 
-    def add_up(block: Block) -> list[tuple[int, Array]]:
-        first, weights = block.rows.start, mask[block.rows].astype(np.float32)
-        parts = []
-        for row in range(first // tall, (block.rows.stop - 1) // tall + 1):
-            lines = slice(max(row * tall - first, 0), (row + 1) * tall - first)
+    def __init__(self, view: FruitView, mask: Array, most: int) -> None:
+        pitch = np.array(view.pitch_mm or (1.0, 1.0))
+        side = np.sqrt(mask.size * pitch.prod() / most)
+        self.tall, self._wide = np.maximum(np.ceil(side / pitch - 0.2), 1).astype(int).tolist()
+        self._mask = mask
+        column = np.arange(mask.shape[1]) // self._wide
+        self._into_columns = np.eye(column[-1] + 1, dtype=np.float32)[column]
+        shape = (-(-len(mask) // self.tall), len(view.reflectance.axis), column[-1] + 1)
+        self._sums = np.zeros(shape, np.float32)
+        self._adding = threading.Lock()
+
+    def __call__(self, block: Block) -> None:
+        first, weights = block.rows.start, self._mask[block.rows].astype(np.float32)
+        for row in range(first // self.tall, (block.rows.stop - 1) // self.tall + 1):
+            lines = slice(max(row * self.tall - first, 0), (row + 1) * self.tall - first)
             part = np.einsum("lbs,ls->bs", block.reflectance[lines], weights[lines])
-            parts.append((row, part if wide == 1 else part @ into_columns))
-        return parts
+            part = part if self._wide == 1 else part @ self._into_columns
+            with self._adding:
+                self._sums[row] += part
 
-    sums = np.zeros((len(starts[0]), len(view.reflectance.axis), len(starts[1])), np.float32)
-    for parts in view.reflectance.stream(add_up, view.window, corrected.stack_heights_mm, tall):
-        for row, part in parts:
-            sums[row] += part
+    def result(self, gain: Array | None = None) -> Patches:
+        light = self._mask if gain is None else self._mask / gain
+        size = (self.tall, self._wide)
+        return Patches(size, self._sums, self._total(light), self._total(self._mask))
 
-    def total(image: Array) -> Array:
-        by_row = np.add.reduceat(image, starts[0], dtype=np.float32)
-        return np.add.reduceat(by_row, starts[1], axis=1)
-
-    light = mask if corrected.gain is None else mask / corrected.gain
-    return Patches((tall, wide), sums, total(light), total(mask))
+    def _total(self, image: Array) -> Array:
+        by_row = np.add.reduceat(image, np.arange(0, len(image), self.tall), dtype=np.float32)
+        return by_row @ self._into_columns
 
 
 def to_pixels(grid: Array, size: tuple[int, int], shape: tuple[int, ...]) -> Array:

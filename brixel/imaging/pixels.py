@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtri
@@ -10,7 +9,7 @@ from scipy.special import chdtri
 from brixel.chemometrics.space import ScoreSpace
 from brixel.errors import InputError
 from brixel.imaging.folding import SharedPass, fold
-from brixel.imaging.reflectance import Block, Reflectance, Window
+from brixel.imaging.reflectance import Block, Reflectance
 from brixel.model import Member
 from brixel.spectra import Array, Axis
 
@@ -49,28 +48,21 @@ class PixelPass:
         return [(values, squared_length(scores)) for values, scores in split]
 
 
-@dataclass(frozen=True, eq=False)
 class PixelMap:
-    values: Array
-    distances: Array  # squared Mahalanobis
+    """Every pixel of a window on its own, as the paper maps them. A sweep fills it in."""
 
+    def __init__(
+        self, model: PixelModel, shape: tuple[int, ...], gain: Array | None = None
+    ) -> None:
+        self.values = np.empty(shape, np.float32)
+        self.distances = np.empty(shape, np.float32)  # squared Mahalanobis
+        self._pass, self._gain = PixelPass([model]), gain
 
-def map_pixels(
-    model: PixelModel,
-    reflectance: Reflectance,
-    window: Window,
-    gain: Array | None = None,
-    stack_heights_mm: Array | None = None,
-) -> PixelMap:
-    """Every pixel of the window on its own, as the paper maps them."""
-    one_pass = PixelPass([model])
-
-    def read(block: Block) -> Array:
-        [pair] = one_pass(block.reflectance, [None if gain is None else gain[block.rows]])
-        return np.stack(pair, axis=1, dtype=np.float32)
-
-    both = reflectance.image(read, window, stack_heights_mm)
-    return PixelMap(both[:, 0], both[:, 1])
+    def __call__(self, block: Block) -> None:
+        gain = None if self._gain is None else self._gain[block.rows]
+        [(self.values[block.rows], self.distances[block.rows])] = self._pass(
+            block.reflectance, [gain]
+        )
 
 
 def inlier_limit(space: ScoreSpace, sigmas: float) -> float:

@@ -1,6 +1,7 @@
 """Raw counts to reflectance, a few lines at a time."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -16,8 +17,8 @@ from brixel.spectra import Array
 Result = TypeVar("Result")
 Window = tuple[slice, slice]  # lines, samples
 
-_BLOCK_VALUES = 250_000  # 1 MB of float32, so that a block stays in the core's cache
-_BLOCKS_PER_TASK = 24
+_BLOCK_VALUES = 600_000  # few enough to stay in cache, and enough to dwarf the cost of a call
+_BLOCKS_PER_TASK = 12
 # Shares of the usual white signal under which a band, a column or one element is taken as dead.
 _DEAD_BAND, _UNLIT_COLUMN, _DEAD_ELEMENT = 0.01, 0.05, 0.2
 
@@ -91,6 +92,21 @@ class Reflectance:
 
         for results in ordered_map(run, range(0, total, step * _BLOCKS_PER_TASK)):
             yield from results
+
+    def sweep(
+        self,
+        visitors: Sequence[Callable[[Block], None]],
+        window: Window,
+        heights_mm: Array | None = None,
+        lines_multiple: int = 1,
+    ) -> None:
+        """Show every block to each visitor, from any thread, so that they share one read."""
+
+        def show(block: Block) -> None:
+            for visit in visitors:
+                visit(block)
+
+        deque(self.stream(show, window, heights_mm, lines_multiple), maxlen=0)
 
     def image(
         self, work: Callable[[Block], Array], window: Window, heights_mm: Array | None = None

@@ -45,7 +45,8 @@ class Backdrop:
     @classmethod
     def fit(cls, pixels: Array, border: Array) -> Self:
         """From all pixels and those along the frame, most of which must be background."""
-        spectrum = _centred(np.median(border, axis=0))
+        spectrum = np.median(border, axis=0)
+        spectrum -= spectrum.mean()
         contrast = _contrast(pixels, spectrum)
         usual = _usual_fruit_contrast(contrast)
         noise = float(np.quantile(_contrast(border, spectrum), 0.4))
@@ -97,12 +98,11 @@ def is_saturated(peak_counts: Array, stated_ceiling: float | None) -> Array:
 
 def _contrast(pixels: Array, backdrop: Array) -> Array:
     """How far from any grey, and from the background in light or shade, in RMS reflectance."""
-    pixels = _centred(pixels)
-    power = max(float(backdrop @ backdrop), 1e-12)
-    along = pixels @ backdrop
+    bands, power = len(backdrop), max(float(backdrop @ backdrop), 1e-12)
+    along, total = pixels @ backdrop, pixels @ np.ones_like(backdrop)
     shade = np.clip(along / power, 0, 1.3)
-    squares = np.einsum("...b,...b->...", pixels, pixels) - 2 * shade * along + shade**2 * power
-    return np.sqrt(np.maximum(squares, 0) / len(backdrop))
+    squares = np.einsum("...b,...b->...", pixels, pixels) - total**2 / bands
+    return np.sqrt(np.maximum(squares - shade * (2 * along - shade * power), 0) / bands)
 
 
 def _usual_fruit_contrast(contrast: Array) -> float:
@@ -111,10 +111,6 @@ def _usual_fruit_contrast(contrast: Array) -> float:
     for _ in range(4):
         usual = float(np.median(contrast[contrast >= usual / 2]))
     return usual
-
-
-def _centred(pixels: Array) -> Array:
-    return pixels - pixels.mean(axis=-1, keepdims=True)
 
 
 def _off(pixels: Array, shape: Array) -> Array:

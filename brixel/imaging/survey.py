@@ -139,8 +139,7 @@ class Survey:
             flesh[block.rows] = flesh_model.is_flesh(pixels)
             peak_counts[block.rows] = self.reflectance.peak_counts(block, window[1])
 
-        for _ in self.reflectance.stream(look, window):
-            pass
+        self.reflectance.sweep([look], window)
         fruit = _without_holes(fruit & self._territory(label, window))
         fruit &= self.reflectance.lit_columns[window[1]]
         peak_counts[~fruit] = 0

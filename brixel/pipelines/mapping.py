@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from brixel.formats.csv_writer import write_csv
-from brixel.imaging.extract import Extract, extract
+from brixel.imaging.extract import Extract
 from brixel.imaging.fruit_map import FruitMap, MapQuality, map_fruit
 from brixel.imaging.spec import ImagingSpec
 from brixel.imaging.view import FruitView
@@ -63,7 +63,7 @@ def map_scans(
         write_map_files(fruit_map, model_scale(model), out, extras)
         surface = surface_of(view)
         return _Mapped(
-            extract(view, [spec.correction]),
+            fruit_map.extract,
             fruit_map.quality,
             measure_size(view, surface),
             measure_distribution(view, fruit_map.values, surface),

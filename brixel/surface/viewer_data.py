@@ -1,4 +1,4 @@
-"""What the browser's viewer draws, as JSON whose arrays are base64, the way plotly.js takes them."""
+"""What the browser draws of a fruit, as JSON whose arrays are base64, as plotly.js takes them."""
 
 import base64
 from collections.abc import Mapping

@@ -20,7 +20,7 @@ class PeerPLS(FoldedPLS):
 
     @cached_property
     def splits(self) -> list[tuple[np.ndarray, ...]]:
-        splits = []
+        splits: list[tuple[np.ndarray, ...]] = []
         for fold, held in enumerate(self.held_out):
             kept = self.folds != fold
             X, y = self.X - self.X[kept].mean(axis=0), self.y - self.y[kept].mean()

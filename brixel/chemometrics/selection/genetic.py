@@ -6,6 +6,7 @@ from brixel.chemometrics.selection.search import Search, SearchSelector, weighte
 
 STARTING_BANDS = 5
 MOST_BANDS = 30
+MOST_INDIVIDUALS = 30_000
 # With thousands of bands, a fixed mutation rate would bury what the parents had found.
 MOST_MUTATIONS = 2
 
@@ -36,6 +37,8 @@ class GA(SearchSelector):
         self.random_state = random_state
 
     def _search(self, search: Search) -> np.ndarray:
+        if self.n_runs * self.n_individuals > MOST_INDIVIDUALS:
+            raise self._refusal(f"n_runs x n_individuals may be at most {MOST_INDIVIDUALS:,}")
         rng, bands = np.random.default_rng(self.random_state), search.training.bands
         drawn = rng.integers(bands, size=(self.n_runs * self.n_individuals, STARTING_BANDS))
         population = search.masks(drawn).reshape(self.n_runs, self.n_individuals, bands)

@@ -8,15 +8,17 @@ and padded to a multiple of LANES.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
 
 from brixel.chemometrics.selection.padding import LANES
 
 VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 INDICES = ir.VectorType(ir.IntType(32), LANES)
 FAST = ("fast",)
+
+# numba supplies the first argument of an intrinsic, which its type hints do not know.
+intrinsic: Any = extending.intrinsic
 
 
 class LanesType(types.Type):
@@ -26,8 +28,8 @@ class LanesType(types.Type):
 lanes = LanesType("lanes")
 
 
-@register_model(LanesType)
-class LanesModel(models.PrimitiveModel):
+@extending.register_model(LanesType)
+class LanesModel(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, VECTOR)
 

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from brixel.chemometrics.reduction import gaussian_kernel
 from brixel.chemometrics.selection.base import Selector
 from brixel.chemometrics.selection.training import Training
 
@@ -105,9 +106,7 @@ class KernelPCA(Projection):
         return self._kernel(X) @ self.components_.T - self.offset_
 
     def _kernel(self, X: np.ndarray) -> np.ndarray:
-        shifted = X - self.mean_
-        squares = np.einsum("ij,ij->i", shifted, shifted)[:, None] + (self.landmarks_**2).sum(1)
-        return np.exp(-self.gamma_ * np.maximum(squares - 2 * shifted @ self.landmarks_.T, 0))
+        return gaussian_kernel(X - self.mean_, self.landmarks_, self.gamma_)
 
 
 def leading_directions(X: np.ndarray, count: int) -> np.ndarray:

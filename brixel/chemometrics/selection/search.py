@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from brixel.chemometrics.selection.base import BandSelector, best_first
+from brixel.chemometrics.selection.base import BandSelector, SelectionError, best_first
 from brixel.chemometrics.selection.kernel import FoldedPLS
 from brixel.chemometrics.selection.training import Training, first_lowest
 
@@ -39,6 +39,8 @@ class Search:
 
     def stability(self, bands: np.ndarray, draws: np.ndarray, components: int) -> np.ndarray:
         """|mean / SD| of each band's coefficient over the draws of fruit."""
+        if len(draws) < 2:
+            raise SelectionError("a band's stability needs n_draws of 2 or more")
         coefficients = self.pls.coefficients(bands, draws, components)
         mean = abs(coefficients.mean(axis=0))
         return mean / (coefficients.std(axis=0) + 1e-9 * mean + np.finfo(float).tiny)

@@ -10,6 +10,7 @@ from brixel.chemometrics.selection.training import Training, first_lowest
 
 # X'X of this many bands takes 200 MB.
 MOST_BANDS = 5000
+LONGEST_CHAIN = 100
 
 
 class SPA(BandSelector):
@@ -26,6 +27,8 @@ class SPA(BandSelector):
             raise self._refusal(
                 f"takes up to {MOST_BANDS:,} bands, not {training.bands:,}; narrow the band range"
             )
+        if (self.n_bands or self.max_bands) > LONGEST_CHAIN:
+            raise self._refusal(f"picks at most {LONGEST_CHAIN} bands")
         longest = self.n_bands or max(1, min(self.max_bands, training.most_terms - 1))
         pls = FoldedPLS(training.X, training.y, training.folds)
         chains = projection_chains(pls.X, min(longest, training.bands, len(training.y) - 1))

@@ -69,7 +69,7 @@ class Training:
             path = least_squares_path(columns[~held], target[~held])
             squares.append(((columns[held] @ path.T - target[held, None]) ** 2).sum(axis=0))
         shortest = min(map(len, squares))
-        return int(first_lowest(sum(fold[:shortest] for fold in squares))) + 1
+        return int(first_lowest(np.sum([fold[:shortest] for fold in squares], axis=0))) + 1
 
 
 def first_lowest(errors: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from brixel.chemometrics.selection.kernel import FoldedPLS
-from brixel.chemometrics.selection.threads import run_in_parts, thread_cap, unthreaded_blas
+from brixel.chemometrics.selection.threads import run_in_parts, unthreaded_blas
 
 
 def blas_threads():
@@ -13,28 +13,28 @@ def blas_threads():
 
 
 @pytest.mark.parametrize("cap", [1, 2])
-def test_parts_cover_every_item_once_within_the_cap(cap):
+def test_parts_cover_every_item_once_within_the_cap(cap, monkeypatch):
     visits, threads = np.zeros(101), set()
 
     def visit(part):
         visits[part] += 1
         threads.add(threading.get_ident())
 
-    with threadpool_limits(cap):
-        run_in_parts(visit, len(visits), 1e12)
+    monkeypatch.setenv("BRIXEL_THREADS", str(cap))
+    run_in_parts(visit, len(visits), 1e12)
     assert (visits == 1).all()
     assert len(threads) <= cap
     assert (threading.get_ident() in threads) == (cap == 1)
 
 
-def test_threads_do_not_change_the_errors():
+def test_threads_do_not_change_the_errors(monkeypatch):
     rng = np.random.default_rng(0)
     pls = FoldedPLS(rng.random((60, 80)), rng.random(60), np.arange(60) % 5)
     subsets = rng.random((1000, 80)) < 0.5
-    with threadpool_limits(1):
-        alone = pls.errors(subsets, 10)
-    with threadpool_limits(2):
-        assert np.array_equal(pls.errors(subsets, 10), alone)
+    monkeypatch.setenv("BRIXEL_THREADS", "1")
+    alone = pls.errors(subsets, 10)
+    monkeypatch.setenv("BRIXEL_THREADS", "2")
+    assert np.array_equal(pls.errors(subsets, 10), alone)
 
 
 def test_blas_gets_its_threads_back_when_the_last_overlapping_fit_ends():
@@ -43,6 +43,6 @@ def test_blas_gets_its_threads_back_when_the_last_overlapping_fit_ends():
         first.__enter__()
         second.__enter__()
         first.__exit__(None, None, None)
-        during = blas_threads(), thread_cap()
+        during = blas_threads()
         second.__exit__(None, None, None)
-        assert (during, blas_threads()) == ((1, 2), 2)
+        assert (during, blas_threads()) == (1, 2)

@@ -53,11 +53,11 @@ class ScikitLearnPLS(PeerPLS):
 
 
 class Ikpls(PeerPLS):
-    # Algorithm 2 forms X'X, which pays only for narrow subsets.
-    rows_per_band_for_algorithm_2 = 2
+    """Its fast cross-validation class rebuilds its products per subset, and is slower here."""
 
     def path(self, X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
-        narrow = len(X) > self.rows_per_band_for_algorithm_2 * X.shape[1]
+        # Algorithm 2 forms X'X, and is the faster one up to about this width.
+        narrow = X.shape[1] < 0.85 * len(X)
         model = PLS(
             algorithm=2 if narrow else 1,
             center_X=False,

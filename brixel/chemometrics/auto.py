@@ -67,7 +67,7 @@ class Auto(Regressor):
             scored = self._search_a_sample(views, recipes, y, groups)
             weights = _weights(scored, MEMBERS_OF_LARGE_STUDY)
         self.rmsecv_ = rmse(_errors(scored, weights))
-        members = []
+        members: list[Member] = []
         for recipe in sorted(weights, key=str):
             self.progress(0.9 + 0.1 * len(members) / len(weights), "Fitting the best")
             members.append(views.member(recipe, scored[recipe].penalty, weights[recipe], y))

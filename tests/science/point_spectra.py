@@ -1,7 +1,11 @@
 """Small simulated tables for the calibration tests."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from brixel.chemometrics.groups import first_rows
+from brixel.pipelines.calibrate import calibrate
 from brixel.spectra import Axis, Spectra
 
 NM = np.linspace(900, 1700, 41)
@@ -31,3 +35,14 @@ def table(fruit=40, repeats=1, seed=0, noise=0.002, batch="", **columns):
         "source": "fruit.csv",
     }
     return Spectra(**defaults | columns)
+
+
+def median_shuffled_r2(spectra, plan, fruit=None):
+    """The median reported R2 over 20 shuffles of the readings between fruit."""
+    fruit = spectra.fruit if fruit is None else fruit
+    readings, figures = spectra.traits["brix"][first_rows(fruit)], []
+    for seed in range(20):
+        shuffled = {"brix": np.random.default_rng([1, seed]).permutation(readings)[fruit]}
+        study = calibrate(replace(spectra, traits=shuffled), "brix", replace(plan, seed=seed))
+        figures.append(study.report["validation"]["r2"])
+    return np.median(figures)

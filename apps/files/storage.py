@@ -27,7 +27,7 @@ class AtomicStorage(FileSystemStorage):
         finally:
             draft.unlink(missing_ok=True)
         if os.name == "posix":
-            final.chmod(0o444)
+            final.chmod(0o400)
             _sync_folder(final.parent)
         return name
 

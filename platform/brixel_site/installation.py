@@ -8,6 +8,7 @@ from pathlib import Path
 import platformdirs
 
 DATABASE_NAME = "brixel.sqlite3"
+SCRATCH_NAME = "brixel-scratch"  # emptied at each start, so no name that a user's folder may have
 ADDRESS_NAME = "address.txt"  # where the server last listened, for the links that we print
 
 
@@ -38,6 +39,7 @@ def open_installation(folder: Path) -> None:
     """Set Django up on this folder, for this process and those that it starts."""
     import django
 
+    os.umask(0o077)  # the folder may be one that others can enter
     os.environ["BRIXEL_DATA_DIR"] = str(folder)
     os.environ["DJANGO_SETTINGS_MODULE"] = "brixel_site.settings"
     os.environ.setdefault("NUMBA_CACHE_DIR", str(folder / "numba"))

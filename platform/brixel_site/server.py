@@ -76,7 +76,7 @@ def _choose_address(host: str, listener: socket.socket) -> str:
 
 
 def _prepare(folder: Path, address: str) -> None:
-    shutil.rmtree(folder / "tmp", ignore_errors=True)  # left by a server that was killed
+    shutil.rmtree(folder / installation.SCRATCH_NAME, ignore_errors=True)
     installation.open_installation(folder)
     tempfile.tempdir = str(settings.SCRATCH_DIR)  # waitress spools uploads; /tmp may be memory
     call_command("migrate", verbosity=0, interactive=False)

@@ -15,7 +15,9 @@ env = environ.Env()
 
 DATA_DIR = installation.create_private(installation.data_folder())
 # Beside the stored files, so that moving or linking between the two copies nothing.
-SCRATCH_DIR = installation.create_private(Path(env("BRIXEL_SCRATCH_DIR", default=DATA_DIR / "tmp")))
+SCRATCH_DIR = installation.create_private(
+    Path(env("BRIXEL_SCRATCH_DIR", default=DATA_DIR / installation.SCRATCH_NAME))
+)
 
 # A wheel carries templates and static files inside this package, a checkout at its top.
 _package = Path(__file__).resolve().parent

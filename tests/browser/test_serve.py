@@ -18,7 +18,8 @@ def test_the_defaults_are_closed(server):
     assert status(server, "/healthz") == status(server, "/healthz", "localhost") == 200
     assert status(server, "/sign-in/", "other.example") == 400
     assert stat.S_IMODE(server.folder.stat().st_mode) == 0o700
-    assert stat.S_IMODE((server.folder / "secret_key").stat().st_mode) == 0o600
+    for name in ("secret_key", "brixel.sqlite3"):
+        assert stat.S_IMODE((server.folder / name).stat().st_mode) == 0o600
 
 
 def test_a_second_server_is_refused(server, tmp_path):

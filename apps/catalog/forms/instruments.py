@@ -7,8 +7,8 @@ from brixel.errors import InputError
 from brixel.instrument import CHOICES, ScanSettings
 
 CHOICE_LABELS = {
-    "line": "Line scan: the fruit passes under the camera",
-    "rotation": "Rotation scan: the fruit makes one full turn",
+    "line": "Line scan",
+    "rotation": "Rotation scan",
     "cw": "Clockwise",
     "ccw": "Anticlockwise",
     "auto": "Whichever is found",
@@ -48,7 +48,7 @@ def _measure(label: str, help_text: str = "") -> forms.FloatField:
 class ScanSettingsForm(forms.Form):
     """The keys of ScanSettings, which does the checking."""
 
-    scan = _choice("scan", "Kind of scan")
+    scan = _choice("scan", "Kind of scan", "The fruit passes by, or makes one full turn.")
     apex = _choice("apex", "The apex points", "In the scan's picture.", blank="Not stated")
     turn = _choice("turn", "Direction of turn", "Rotation scans, as seen from the apex.")
     layout = _choice("layout", "Each scan holds")

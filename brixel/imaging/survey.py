@@ -16,7 +16,7 @@ from brixel.imaging.view import FruitView, Kind
 from brixel.scan import Scan
 from brixel.spectra import Array
 
-_COARSE_PIXELS = 100_000
+_COARSE_PIXELS = 50_000
 _FLESH_SAMPLE = 4_000
 _LARGEST_SPOT = 0.015  # of the fruit's area
 

@@ -11,13 +11,13 @@ from brixel.cli.common import (
     EXISTING,
     EXISTING_FILE,
     OUT_FILE,
+    SIGMAS,
     echo_json,
     json_option,
     progress_bar,
     staged,
 )
 from brixel.errors import InputError
-from brixel.progress import within
 
 if TYPE_CHECKING:
     from brixel.pipelines.plan import Exclusion
@@ -57,6 +57,13 @@ SPLIT_HELP = "kfold (default), stratified, monte-carlo, kennard-stone or spxy."
     metavar="FRUIT REASON",
     help="Leave out SAMPLE, or BATCH::SAMPLE; add ::N to the latter for its Nth scan only.",
 )
+@click.option(
+    "--choose",
+    "choice",
+    type=click.Choice(["quietest", "reliability"]),
+    help="For scans: which map wins.  [default: quietest]",
+)
+@click.option("--sigmas", type=SIGMAS, help="For scans: reliability's k.  [default: 3]")
 @json_option
 def calibrate(
     data: Path,
@@ -72,10 +79,10 @@ def calibrate(
     Repeat --trait for several models: OUT.brixel then becomes OUT-brix.brixel and so on.
     """
     from brixel.formats.model_file import write_model
-    from brixel.pipelines import calibrate as pipeline
-    from brixel.pipelines.load import load_spectra
+    from brixel.pipelines.calibrate_data import calibrate_data
     from brixel.pipelines.plan import Plan
 
+    map_options = _stated({key: choices.pop(key) for key in ("choice", "sigmas")})
     plan = Plan(**_stated(choices), exclusions=tuple(_exclusion(*pair) for pair in exclude))
     if out.resolve() in (data.resolve(), readings and readings.resolve()):
         raise InputError("--out would overwrite an input", out.name)
@@ -83,8 +90,7 @@ def calibrate(
         size = plan.size()
         click.echo(f"Candidates: {size.candidates}; up to {size.fits} fits per trait.", err=True)
     with progress_bar() as progress:
-        spectra = load_spectra(data, readings, progress=within(progress, 0, 0.1))
-        studies = pipeline.calibrate_traits(spectra, traits, plan, within(progress, 0.1, 1))
+        studies = calibrate_data(data, traits, plan, readings, progress, **map_options)
 
     paths = _model_paths(out, list(studies))
     with ExitStack() as drafts:
@@ -136,6 +142,11 @@ def _summary(report: dict[str, Any]) -> list[str]:
         report["verdict"],
         "RMSE {rmse:.3g}, R² {r2:.2f}, RPD {rpd:.2f}, bias {bias:.2g}: {method}.".format(**figures),
     ]
+    if imaging := report.get("imaging"):
+        usual = sum(imaging["reliabilities"]) / len(imaging["reliabilities"])
+        lines.append(
+            f"Maps use {imaging['correction_label']}; reliability, unaveraged: {usual:.2f}."
+        )
     rows = [row | row["held_out"] for row in report["leaderboard"] if row["held_out"]]
     if len(rows) > 1:
         lines += _table("Leaderboard, on held-out fruit", rows)

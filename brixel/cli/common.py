@@ -16,6 +16,7 @@ from brixel.progress import Progress
 EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUT_FILE = click.Path(dir_okay=False, path_type=Path)
+SIGMAS = click.FloatRange(0.5, 6)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 

@@ -75,14 +75,14 @@ def calibrate(
             return _study(data, unit, plan, progress, choose)
 
 
-def calibrate_traits(
+def trait_stages(
     spectra: Spectra, traits: Sequence[str], plan: Plan, progress: Progress = silent
-) -> dict[str, Study]:
-    """A study per trait, by its name. Every name is checked before the first study starts."""
+) -> dict[str, Progress]:
+    """Each trait's own name and its share of the progress, checked before any study starts."""
     with _naming(spectra.source):
         names = list(dict.fromkeys(with_trait(spectra, t, plan.acid_unit)[1] for t in traits))
     stages = [within(progress, n / len(names), (n + 1) / len(names)) for n in range(len(names))]
-    return {n: calibrate(spectra, n, plan, stage) for n, stage in zip(names, stages, strict=True)}
+    return dict(zip(names, stages, strict=True))
 
 
 def fit_row(

@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from brixel.chemometrics.metrics import Validation, conformal_half_width
 from brixel.chemometrics.splits import k_fold
 from brixel.errors import InputError
-from brixel.pipelines.calibrate import calibrate, calibrate_traits, fit_row
+from brixel.pipelines.calibrate import calibrate, fit_row, trait_stages
 from brixel.pipelines.plan import Exclusion, Plan
 from brixel.pipelines.taste import predicted_index
 from tests.science.point_spectra import SUGAR_NM, table
@@ -219,7 +219,8 @@ def test_taste_index_takes_acid_in_percent_and_no_unusable_model():
     with pytest.raises(InputError, match="no stated unit"):
         calibrate(spectra, "taste index", PLAIN)
     plan = replace(PLAIN, acid_unit="g/L")
-    studies = calibrate_traits(spectra, ["brix", "acidity", "Taste index"], plan)
+    names = trait_stages(spectra, ["brix", "acidity", "Taste index"], plan)
+    studies = {name: calibrate(spectra, name, plan) for name in names}
     measured = studies["taste_index"].report["points"]["measured"]
     np.testing.assert_allclose(measured, 10 * brix / grams_per_litre)
 

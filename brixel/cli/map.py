@@ -4,7 +4,15 @@ from pathlib import Path
 
 import click
 
-from brixel.cli.common import EXISTING, EXISTING_FILE, echo_json, json_option, progress_bar, staged
+from brixel.cli.common import (
+    EXISTING,
+    EXISTING_FILE,
+    SIGMAS,
+    echo_json,
+    json_option,
+    progress_bar,
+    staged,
+)
 from brixel.errors import InputError
 
 
@@ -20,7 +28,7 @@ from brixel.errors import InputError
 )
 @click.option(
     "--sigmas",
-    type=click.FloatRange(0.5, 6),
+    type=SIGMAS,
     help="The k of reliability's k-sigma limit. The default is the model's.",
 )
 @json_option

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from brixel.spectra import Array
 
-_REACH_MM = 0.7  # slopes are taken over this distance, which evens out the profiler's noise
+_REACH_MM = 1.5  # slopes are taken over this distance, which evens out the profiler's noise
 _STRIP_PIXELS = 200_000
 _LARGEST_HOLE_MM2 = 12.0
 
@@ -76,7 +76,9 @@ def _strip_slopes(heights_mm: Array, pitch_mm: float) -> Array:
     padded = np.pad(heights_mm, ((margin, margin), (0, 0)), constant_values=np.nan)
     rises = [padded[margin + k :][: len(heights_mm)] - heights_mm for k in (-reach, reach)]
     slopes = _tangent(-reach * pitch_mm, rises[0], reach * pitch_mm, rises[1])
-    for near, far in ((reach, margin), (-reach, -margin), (-1, 1), (1, 2), (-1, -2)):
+    # Near an edge, a shorter reach on one side is steadier than two points on the other.
+    shorter = [(-reach, max(reach // 2, 1)), (-reach, 1), (-1, 1), (reach, margin), (1, 2)]
+    for near, far in dict.fromkeys((a * way, b * way) for a, b in shorter for way in (1, -1)):
         rows, columns = np.nonzero(np.isnan(slopes) & np.isfinite(heights_mm))
         rises = [
             padded[rows + margin + k, columns] - heights_mm[rows, columns] for k in (near, far)

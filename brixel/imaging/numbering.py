@@ -55,7 +55,7 @@ def name_places(places: Sequence[Place], tray: str, known: Sequence[Place] = ())
 
 
 def turned_over(first_side: Sequence[Place], second: Sequence[Place], flip: str) -> list[Place]:
-    """Where the first side's fruit are expected on the second, the tray having moved a little.
+    """Where the first side's fruit are expected on the second, after the tray has moved.
 
     On a regular tray every flip fits the places, so `auto` goes by the sizes of the fruit.
     """
@@ -65,10 +65,25 @@ def turned_over(first_side: Sequence[Place], second: Sequence[Place], flip: str)
         flip = best if len(second) >= 6 and misfit[best] < misfit["in-place"] / 2 else "in-place"
     centres, seen = _centres(first_side) * _MIRRORS[flip], _centres(second)
     centres += (seen.min(0) + seen.max(0) - centres.min(0) - centres.max(0)) / 2
+    size = _usual_size(second)
+    centres = _turned_onto(centres / size, seen / size) * size
     return [
         replace(place, line=float(line), sample=float(sample))
         for place, (line, sample) in zip(first_side, centres, strict=True)
     ]
+
+
+def _turned_onto(points: Array, targets: Array) -> Array:
+    """Turn and shift points towards their nearest targets. A few with no partner have no say."""
+    z, goal = points @ [1, 1j], targets @ [1, 1j]
+    for _ in range(5):
+        nearest = goal[np.abs(z[:, None] - goal).argmin(axis=1)]
+        gaps = np.abs(nearest - z)
+        paired = gaps <= max(1.0, np.median(gaps))
+        here, there = z[paired].mean(), nearest[paired].mean()
+        turn = np.angle(np.vdot(z[paired] - here, nearest[paired] - there))
+        z = (z - here) * np.exp(1j * turn) + there
+    return np.column_stack([z.real, z.imag])
 
 
 def _misfit(expected: Sequence[Place], seen: Sequence[Place]) -> float:

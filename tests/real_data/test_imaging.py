@@ -7,7 +7,7 @@ import trimesh
 from brixel.imaging.extract import extract
 from brixel.pipelines.load import load_spectra
 from brixel.surface.mesh import revolved, surface_of
-from tests.science.imaging.scan_files import counts, f1, views, whole_scan
+from tests.science.imaging.scan_files import f1, views, whole_scan
 
 
 @pytest.mark.parametrize("kind", ["line", "rotation"])
@@ -40,9 +40,11 @@ def test_phantom_rotation_meshes_are_watertight_with_the_true_volume(data):
 def test_the_maize_kernel_corrects_and_segments(data):
     folder = data / "cubes/maize"
     [view] = views(folder)
-    found = view.reflectance.image(lambda block: block.reflectance[:, 300], view.window)
-    white, dark = (counts(folder, f"{kind}_reference_crop")[..., 300] for kind in ("white", "dark"))
-    scene = counts(folder, view.name)[..., 300]
+    found = view.reflectance.image(lambda block: block.reflectance[:, 300].copy(), view.window)
+    scene, white, dark = (
+        np.fromfile(folder / f"{name}.raw", "<u2").reshape(31, 580, 43)[:, 300].astype(float)
+        for name in (view.name, "white_reference_crop", "dark_reference_crop")
+    )
     expected = (scene - dark.mean(axis=0)) / (white - dark).mean(axis=0)
     np.testing.assert_allclose(whole_scan(view, found), expected, atol=1e-5)
     # The published 0.8536 divides pixel by pixel; a line scanner's references are averaged.

@@ -15,7 +15,7 @@ EVERYTHING = (slice(None), slice(None))
 
 def streamed(folder, **overrides):
     reflectance = survey(folder, **overrides).reflectance
-    return reflectance.image(lambda block: block.reflectance, EVERYTHING).transpose(0, 2, 1)
+    return reflectance.image(lambda block: block.reflectance.copy(), EVERYTHING).transpose(0, 2, 1)
 
 
 def unevenness(folder, truth, correction):
@@ -76,7 +76,7 @@ def test_bands_nm_cuts_the_axis(tmp_path):
 
 @pytest.mark.parametrize("scan", ["line", "rotation"])
 def test_a_lambertian_sphere_comes_out_flat(tmp_path, scan):
-    truth = write_sphere(tmp_path, replace(SPHERE_RIG, scan=scan))
+    truth = write_sphere(tmp_path, replace(SPHERE_RIG, scan=scan, heights=Profiler(noise_mm=0.005)))
     assert unevenness(tmp_path, truth, "stack-tilt") < 0.02
     assert unevenness(tmp_path, truth, "stack") > 0.6
 
@@ -88,7 +88,7 @@ def test_the_formula_is_the_papers_equations_2_and_6(tmp_path):
     h, tilt = truth.height_mm[view.window], np.radians(truth.tilt_deg[view.window])
     expected = 1 / (((100 + h) / 100) ** 2 * ((200 + h) / 200) ** 2) / np.cos(tilt)
     np.testing.assert_allclose(each.gain[each.pixels], expected[each.pixels], rtol=1e-3)
-    assert np.degrees(tilt[each.pixels]).max() == pytest.approx(75, abs=0.5)
+    np.testing.assert_array_equal(each.pixels, tilt <= np.radians(75))
 
 
 def test_region_spectra_are_means_over_the_true_halves(tmp_path):

@@ -25,7 +25,9 @@ def rows_of(path):
 
 def calibrated(folder):
     result = run("calibrate", folder, "--trait", "brix", "--out", folder / "m.brixel", "--json")
-    assert json.loads(result.stdout)["validation"]["rmse"] < 0.6
+    report = json.loads(result.stdout)
+    assert report["validation"]["rmse"] < 0.6
+    assert len(report["imaging"]["table"]) >= 8
     return folder / "m.brixel"
 
 

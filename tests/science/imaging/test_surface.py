@@ -69,10 +69,12 @@ def test_the_mean_is_weighted_by_area_and_the_profile_runs_from_the_apex(tmp_pat
 def test_a_relief_weights_its_steep_rim_more_than_pixels_would(tmp_path):
     write_sphere(tmp_path, radius_mm=18)
     [view] = views(tmp_path)
-    above_equator = view.heights_mm - 8
+    above_equator = np.where(view.facing, view.heights_mm - 8, np.nan)
+    rim = np.cos(np.radians(75))
     by_area = measure_distribution(view, above_equator, surface_of(view)).area_mean
-    assert by_area == pytest.approx(18 / 2, rel=0.15)
-    assert measure_distribution(view, above_equator, None).area_mean == pytest.approx(12, rel=0.03)
+    assert by_area == pytest.approx(18 * (1 + rim) / 2, rel=0.02)
+    by_pixel = measure_distribution(view, above_equator, None).area_mean
+    assert by_pixel == pytest.approx(12 * (1 - rim**3) / (1 - rim**2), rel=0.02)
 
 
 @pytest.mark.parametrize("seed", range(10))

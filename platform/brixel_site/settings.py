@@ -36,6 +36,8 @@ INSTALLED_APPS = [
     "apps.files",
     "apps.jobs",
     "apps.catalog",
+    "apps.registry",
+    "apps.studies",
 ]
 
 MIDDLEWARE = [

@@ -62,7 +62,7 @@ def flesh_mask(cube: np.ndarray) -> np.ndarray:
     return fruit
 
 
-def main() -> None:
+def map_folder() -> None:
     training, scans, out = map(Path, sys.argv[1:])
     with np.load(training) as stored:
         model = PlainModel(True, 1, int(stored["components"])).fit(stored["X"], stored["y"])
@@ -79,4 +79,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    map_folder()

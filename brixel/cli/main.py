@@ -4,12 +4,13 @@ import click
 
 from brixel.cli.calibrate import calibrate
 from brixel.cli.common import Commands
+from brixel.cli.drift import drift
 from brixel.cli.inspect import inspect
 from brixel.cli.map import map_command
 from brixel.cli.predict import predict
 
 
-@click.group(cls=Commands, commands=[inspect, calibrate, predict, map_command])
+@click.group(cls=Commands, commands=[inspect, calibrate, predict, map_command, drift])
 @click.version_option(package_name="brixel")
 def cli() -> None:
     """Measure fruit quality from spectra and scans."""

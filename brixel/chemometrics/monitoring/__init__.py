@@ -1,0 +1,1 @@
+"""The statistics that tell whether a model still holds for new fruit."""

@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "apps.files",
     "apps.jobs",
     "apps.catalog",
+    "apps.acquisitions",
     "apps.registry",
     "apps.studies",
 ]

@@ -1,0 +1,1 @@
+"""Uploads, and the spectra and scans that they bring."""

@@ -1,0 +1,226 @@
+from typing import Self
+
+import numpy as np
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.catalog.models import REGION_LABELS, Batch, Instrument, Sample
+from apps.files.models import StoredFile
+from brixel.spectra import WHOLE, Axis
+
+
+class Upload(models.Model):
+    """Files on their way into a batch. Until it is imported, nothing of it is in the batch."""
+
+    class State(models.TextChoices):
+        SENDING = "sending", "Not fully sent"
+        SENT = "sent", "Not yet added"
+        IMPORTED = "imported", "Added"
+
+    project_path = "batch__project"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="uploads")
+    instrument = models.ForeignKey(Instrument, models.PROTECT, null=True, related_name="uploads")
+    new_instrument = models.CharField(max_length=100, blank=True)  # the name of one to be made
+    name = models.CharField(max_length=200)
+    state = models.CharField(max_length=20, choices=State, default=State.SENDING)
+    fingerprint = models.CharField(max_length=64)  # of its files' names, sizes and times
+    choices = models.JSONField(default=dict)  # what the user settled in the preview
+    preview = models.JSONField(null=True)
+    outcome = models.JSONField(default=dict)
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    touched_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [models.Index(fields=["state", "touched_at"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("acquisitions:upload", args=[self.pk])
+
+
+class UploadFile(models.Model):
+    project_path = "upload__batch__project"
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
+    path = models.TextField()
+    size_bytes = models.BigIntegerField()
+    # None while it is still in chunks.
+    stored = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint("upload", "path", name="path_in_upload")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Chunk(models.Model):
+    project_path = "file__upload__batch__project"
+
+    file = models.ForeignKey(UploadFile, models.CASCADE, related_name="chunks")
+    number = models.PositiveIntegerField()
+    stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint("file", "number", name="chunk_of_file")]
+
+    def __str__(self) -> str:
+        return f"chunk {self.number} of {self.file}"
+
+
+class Acquisition(models.Model):
+    """One cube, or a batch's rows of one table of spectra."""
+
+    class Kind(models.TextChoices):
+        POINTS = "points", "Point spectra"
+        LINE = "line", "Line scan"
+        ROTATION = "rotation", "Rotation scan"
+
+    project_path = "batch__project"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="acquisitions")
+    instrument = models.ForeignKey(Instrument, models.PROTECT, related_name="acquisitions")
+    upload = models.ForeignKey(Upload, models.RESTRICT, related_name="acquisitions")
+    kind = models.CharField(max_length=20, choices=Kind)
+    name = models.TextField()
+    taken_at = models.DateTimeField(default=timezone.now)  # the upload's time, if none is stated
+    withdrawn_at = models.DateTimeField(null=True)  # it is kept for the results made from it
+    bands = models.JSONField()  # their centres
+    band_unit = models.CharField(max_length=10)
+    signal = models.CharField(max_length=20)
+    overview = models.JSONField(default=dict)  # a few thinned spectra, for plots
+
+    # Point spectra: an NPY file with a row for each PointScan.
+    values = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+
+    # A cube. The settings and the offset are those of its current views.
+    layout = models.JSONField(default=dict)  # the paths of its files, by what they are for
+    settings = models.JSONField(default=dict)
+    height_offset_px = models.JSONField(default=list)
+    revision = models.PositiveIntegerField(default=1)
+    lines = models.PositiveIntegerField(null=True)
+    samples = models.PositiveIntegerField(null=True)
+    picture = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    contours = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    tray = models.TextField(blank=True)  # its name, if the scan is of a tray
+    side = models.CharField(max_length=1, blank=True)
+    first_side = models.ForeignKey("self", models.RESTRICT, null=True, related_name="second_sides")
+    confirmed_at = models.DateTimeField(null=True)
+    confirmed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("acquisitions:scan", args=[self.pk])
+
+    @property
+    def axis(self) -> Axis:
+        return Axis(np.array(self.bands), self.band_unit)  # type: ignore[arg-type]
+
+    @property
+    def awaits_confirmation(self) -> bool:
+        return bool(self.tray) and self.confirmed_at is None
+
+
+class AcquisitionFile(models.Model):
+    """A raw file of a cube: its own, a reference's, or its heights."""
+
+    project_path = "acquisition__batch__project"
+
+    acquisition = models.ForeignKey(Acquisition, models.CASCADE, related_name="files")
+    path = models.TextField()
+    stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class PointScan(models.Model):
+    project_path = "sample__batch__project"
+
+    acquisition = models.ForeignKey(Acquisition, models.CASCADE, related_name="point_scans")
+    sample = models.ForeignKey(Sample, models.RESTRICT, related_name="point_scans")
+    row = models.PositiveIntegerField()  # in the acquisition's values
+    region = models.CharField(max_length=20, choices=REGION_LABELS, default=WHOLE)
+    taken_at = models.DateTimeField(null=True)  # where its table says
+    descriptions = models.JSONField(null=True)  # those that differ between a fruit's scans
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"scan of {self.sample}"
+
+
+class ViewQuerySet(models.QuerySet["View"]):
+    def current(self) -> Self:
+        return self.filter(is_current=True)
+
+
+class View(models.Model):
+    """One fruit as one scan saw it.
+
+    It never changes. Segmenting again adds new views, and keeps these for the results made from
+    them, so anything new starts from `View.objects.current()`.
+    """
+
+    project_path = "sample__batch__project"
+
+    acquisition = models.ForeignKey(Acquisition, models.CASCADE, related_name="views")
+    sample = models.ForeignKey(Sample, models.RESTRICT, related_name="views")
+    is_current = models.BooleanField(default=True)
+    revision = models.PositiveIntegerField()
+    settings = models.JSONField()
+    height_offset_px = models.JSONField()
+    side = models.CharField(max_length=1, blank=True)
+    place = models.JSONField()  # the fields of a Place
+    apex = models.CharField(max_length=10, blank=True)
+    cut_by_frame = models.BooleanField(default=False)
+
+    extract = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")  # read_extract
+    local_spectra = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")  # LocalSpectra
+    shape = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")  # shape_data, as JSON
+    portrait = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")  # PNG
+    # JSON: base64 PNGs by caption. On a tray only the first few fruit have them.
+    steps = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+
+    length_mm = models.FloatField(null=True)
+    width_mm = models.FloatField(null=True)
+    area_mm2 = models.FloatField(null=True)
+    volume_mm3 = models.FloatField(null=True)
+
+    objects = ViewQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.sample} in {self.acquisition}"
+
+
+class RememberedChoices(models.Model):
+    """What was settled in the last preview of an instrument's files."""
+
+    project_path = "instrument__project"
+
+    instrument = models.OneToOneField(Instrument, models.CASCADE, related_name="remembered")
+    choices = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"choices for {self.instrument}"

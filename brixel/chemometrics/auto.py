@@ -18,7 +18,7 @@ from brixel.chemometrics.leave_out import LeaveOut, Scored
 from brixel.chemometrics.metrics import rmse, robust_sd
 from brixel.chemometrics.recipe import Recipe, Term, positions_after
 from brixel.chemometrics.reduction import gaussian_kernel
-from brixel.chemometrics.regression import MAX_LANDMARKS, KernelRidge
+from brixel.chemometrics.regression import MAX_LANDMARKS, KernelRidge, whitening
 from brixel.model import Member, blend
 from brixel.progress import Progress, silent, within
 from brixel.spectra import Array
@@ -35,8 +35,11 @@ FILTERS = [
     (Term("d1", (("window", 21),)),),
     (Term("d2", (("window", 15),)),),
 ]
-SNV, AUTOSCALE, RIDGE, KERNEL = (Term(name) for name in ("snv", "autoscale", "ridge", "krr"))
-SHARP_KERNEL = Term("krr", (("gamma", 0.3),))
+SNV, AUTOSCALE, RIDGE = Term("snv"), Term("autoscale"), Term("ridge")
+MOST_PCS = 30
+LINEAR = [(RIDGE,), (AUTOSCALE, RIDGE)]
+CURVED = [(AUTOSCALE, Term("krr", (("pcs", pcs),))) for pcs in (MOST_PCS // 2, MOST_PCS)]
+SHARPLY_CURVED = [(AUTOSCALE, Term("krr", (("pcs", MOST_PCS), ("gamma", 0.4))))]
 
 SEARCH_ROWS = 300  # a larger study searches on a sample, and refits only the best on all
 SHORTLIST = 0.2
@@ -101,9 +104,10 @@ class Auto(Regressor):
         shortlist = list(_weights(scored, MEMBERS_OF_LARGE_STUDY))
         # More fruit support more bands and more curvature than the sample could show.
         whole = {r: scored[r] for r in recipes if all(term.name != "range" for term in r.terms)}
-        for recipe in _best(whole, 2):
-            models = [RIDGE] if self.mappable else [RIDGE, KERNEL, SHARP_KERNEL]
-            shortlist += [Recipe((*recipe.terms[:-1], model)) for model in models]
+        for recipe in _best(whole, 1):
+            view = tuple(term for term in recipe.pretreatments if term != AUTOSCALE)
+            endings = LINEAR if self.mappable else LINEAR + CURVED + SHARPLY_CURVED
+            shortlist += [Recipe(view + ending) for ending in endings]
         shortlist = sorted(set(shortlist), key=str)
         return views.scored(shortlist, y, groups, within(self.progress, 0.4, 0.9))
 
@@ -130,6 +134,7 @@ class _Views:
         self, recipes: list[Recipe], y: Array, groups: Array, progress: Progress
     ) -> dict[Recipe, Scored]:
         leave_out, scored = LeaveOut(y, groups), {}
+        whitened = None
         for number, recipe in enumerate(recipes):
             progress(number / len(recipes), "Comparing pretreatments and windows")
             X, model = self.after(recipe.terms[:-1]), recipe.terms[-1].build(self.positions, 0)
@@ -138,7 +143,9 @@ class _Views:
             elif len(X) > MAX_LANDMARKS:
                 scored[recipe] = leave_out.of_features(model.features(X).transform(X))
             else:
-                X = X - X.mean(axis=0)
+                if X is not whitened:
+                    whitened, scores = X, X @ whitening(X, MOST_PCS)
+                X = scores[:, : model.pcs]
                 scored[recipe] = leave_out.of_kernel(gaussian_kernel(X, X, model.rate(X)))
         return scored
 
@@ -156,13 +163,11 @@ def _recipes(positions: Array, mappable: bool) -> list[Recipe]:
         positions = positions_after(start[0].build(positions, 0), positions)
     # A pixel path folds one SNV of the whole spectrum, and it also takes out the shading.
     start, scatters = ((SNV, *start), [()]) if mappable else (start, [(), (SNV,)])
-    models = [RIDGE] if mappable else [RIDGE, KERNEL]
+    endings = LINEAR if mappable else LINEAR + CURVED
     return [
-        Recipe((*start, *window, *scatter, *filtered, *scaling, model))
+        Recipe((*start, *window, *scatter, *filtered, *ending))
         for window, bands in _windows(positions)
-        for scatter, filtered, scaling, model in product(
-            scatters, FILTERS, [(), (AUTOSCALE,)], models
-        )
+        for scatter, filtered, ending in product(scatters, FILTERS, endings)
         if all(dict(term.options)["window"] <= bands for term in filtered)
     ]
 

@@ -69,7 +69,11 @@ MODELS = {
     "pls": Meaning("PLS", lambda components=2: PLS(components), {"components": (1, 100)}),
     "ols": Meaning("OLS", OLS),
     "ridge": Meaning("ridge", Ridge, {"penalty": (1e-12, 1e6)}),
-    "krr": Meaning("kernel ridge", KernelRidge, {"penalty": (1e-12, 1e6), "gamma": (1e-6, 1e3)}),
+    "krr": Meaning(
+        "kernel ridge",
+        KernelRidge,
+        {"penalty": (1e-12, 1e6), "gamma": (1e-6, 1e3), "pcs": (1, 500)},
+    ),
 }
 _MEANINGS = PRETREATMENTS | MODELS
 LABELS = {name: meaning.label for name, meaning in _MEANINGS.items()} | SELECTOR_LABELS
@@ -196,11 +200,10 @@ def _selector(name: str) -> type:
 def _limits(name: str) -> dict[str, tuple[float, float]]:
     if name in _MEANINGS:
         return _MEANINGS[name].limits
-    defaults = _selector(name)().get_params()
     return {
-        key: (1e-12, 1e6) if isinstance(default, float) else (1, 10_000)
-        for key, default in defaults.items()
-        if key != "random_state" and not isinstance(default, str)
+        key: (1, 10_000) if key.startswith(("n_", "max_")) else (1e-12, 1e6)
+        for key in _selector(name)().get_params()
+        if key != "random_state"
     }
 
 

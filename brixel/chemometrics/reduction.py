@@ -37,12 +37,12 @@ class KernelProjection:
     gamma: float
     matrix: Array
     offset: Array
+    basis: Array | None = None  # if given, the landmarks are scores on it
     affine = False
 
     def transform(self, X: Array) -> Array:
-        return (
-            gaussian_kernel(X - self.mean, self.landmarks, self.gamma) @ self.matrix + self.offset
-        )
+        X = X - self.mean if self.basis is None else (X - self.mean) @ self.basis
+        return gaussian_kernel(X, self.landmarks, self.gamma) @ self.matrix + self.offset
 
 
 def gaussian_kernel(X: Array, landmarks: Array, gamma: float) -> Array:

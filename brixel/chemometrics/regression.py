@@ -11,6 +11,8 @@ from brixel.spectra import Array
 # Penalties are shares of the spectra's total variance, so they suit any unit. Strongest first.
 PENALTIES = np.logspace(2, -8, 31)
 MAX_LANDMARKS = 500
+# Full whitening, at 0.5, would make the noisiest direction as loud as the clearest.
+WHITENING_POWER = 0.35
 
 
 @dataclass(eq=False)
@@ -48,11 +50,13 @@ def ridge_path(X: Array, y: Array, penalties: Array) -> Array:
 class KernelRidge(Regressor):
     """Ridge under the kernel exp(-gamma d^2 / the spectra's total variance).
 
-    Past `MAX_LANDMARKS` rows the kernel is of low rank (Nystrom), so the cost grows linearly.
+    With `pcs`, distances are between that many principal scores, partly whitened. Past
+    `MAX_LANDMARKS` rows the kernel is of low rank (Nystrom), so the cost grows linearly.
     """
 
     penalty: float = 1e-3
-    gamma: float = 0.075
+    gamma: float = 0.1
+    pcs: int | None = None
     affine = False
 
     def _learn(self, X: Array, y: Array, groups: Array) -> None:
@@ -69,9 +73,26 @@ class KernelRidge(Regressor):
 
     def features(self, X: Array) -> KernelProjection:
         """A map to features whose products are the kernel."""
-        mean, gamma = X.mean(axis=0), self.rate(X)
-        landmarks = X[np.sort(np.random.default_rng(0).permutation(len(X))[:MAX_LANDMARKS])] - mean
+        mean, basis = X.mean(axis=0), whitening(X, self.pcs) if self.pcs else None
+        X = X - mean if basis is None else (X - mean) @ basis
+        landmarks = X[np.sort(np.random.default_rng(0).permutation(len(X))[:MAX_LANDMARKS])]
+        gamma = self.rate(X)
         s, V = np.linalg.eigh(gaussian_kernel(landmarks, landmarks, gamma))
         kept = s > 1e-13 * s[-1]
         matrix = V[:, kept] / np.sqrt(s[kept])
-        return KernelProjection(mean, landmarks, gamma, matrix, np.zeros(kept.sum()))
+        return KernelProjection(mean, landmarks, gamma, matrix, np.zeros(kept.sum()), basis)
+
+
+def whitening(X: Array, count: int) -> Array:
+    """The leading principal directions as (bands, count), each shrunk by a power of its variance.
+
+    Scatter and water dwarf the rest of a fruit's spectrum, and would alone decide its neighbours.
+    """
+    X = X - X.mean(axis=0)
+    wide = X.shape[1] > len(X)
+    s, V = np.linalg.eigh(X @ X.T if wide else X.T @ X)
+    if s[-1] <= 0:
+        return np.zeros((X.shape[1], 1))
+    kept = np.flatnonzero(s > 1e-12 * s[-1])[::-1][:count]
+    directions = X.T @ V[:, kept] / np.sqrt(s[kept]) if wide else V[:, kept]
+    return directions / s[kept] ** WHITENING_POWER

@@ -103,7 +103,7 @@ def _next_stage(
     for X, rows in zip(before.outputs, training, strict=True):
         try:
             fitted = frozen(step.fit(X[rows], y[rows], groups=groups[rows]))
-        except ValueError as error:
+        except (ValueError, InputError) as error:
             raise InputError(f"{term} cannot be fitted to these spectra: {error}") from error
         outputs.append(fitted.transform(X))
     return _Stage(term, fitted, outputs)

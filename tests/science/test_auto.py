@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
 from sklearn.gaussian_process.kernels import RBF
 
 from brixel.chemometrics import auto, regression
@@ -7,7 +8,7 @@ from brixel.chemometrics.auto import Auto
 from brixel.chemometrics.leave_out import LeaveOut
 from brixel.chemometrics.metrics import rmse
 from brixel.chemometrics.pretreatment import SNV
-from brixel.chemometrics.regression import KernelRidge, Ridge
+from brixel.chemometrics.regression import KernelRidge, Ridge, whitening
 from brixel.chemometrics.stacking import Stacking
 from tests.science.point_spectra import table
 
@@ -39,6 +40,14 @@ def test_kernel_ridge_solves_the_textbook_system():
     *dual, intercept = np.linalg.solve(system, [*y[:30], 0])
     ours = KernelRidge(0.01, 0.3).fit(X[:30], y[:30]).predict(X[30:])
     np.testing.assert_allclose(ours, kernel(X[30:], X[:30]) @ dual + intercept)
+
+
+@pytest.mark.parametrize("fruit", [30, 60])
+def test_whitening_shrinks_each_principal_score(fruit):
+    X, _ = arrays(fruit)
+    scores = PCA(5).fit_transform(X)
+    expected = scores / (scores**2).sum(axis=0) ** 0.35
+    np.testing.assert_allclose(abs((X - X.mean(axis=0)) @ whitening(X, 5)), abs(expected))
 
 
 @pytest.mark.parametrize("large", [False, True])

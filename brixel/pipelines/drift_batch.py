@@ -91,6 +91,11 @@ def require_bands(model: Model, spectra: Spectra) -> None:
         raise InputError(f"{error.cause}; {advice}", spectra.source) from None
 
 
+def has_trait(model: Model, spectra: Spectra) -> bool:
+    keys = {trait_key(name) for name in spectra.traits}
+    return trait_key(model.trait) in keys or (model.trait in INDICES and {"brix", "ta"} <= keys)
+
+
 def _count(labels: Array) -> int:
     return len(np.unique(labels))
 
@@ -142,8 +147,7 @@ def _scan_readings(model: Model, spectra: Spectra, juice: Array) -> Array:
         readings = _readings(spectra, trait, juice, np.ones(len(spectra), bool), [])
         return readings * _conversion(unit, model)
     except InputError as error:
-        needed = {"brix", "ta"} if model.trait in INDICES else {trait_key(model.trait)}
-        if needed <= {trait_key(name) for name in spectra.traits} or model.trait in spectra.traits:
+        if has_trait(model, spectra):
             raise InputError(error.cause, spectra.source) from None
         return np.full(len(spectra), np.nan)
 

@@ -17,7 +17,7 @@ MAX_POINTS = 400
 MAX_BANDS = 400
 MAX_READINGS = 1000
 WORST_KEPT = 25
-COMPONENTS = 3
+COMPONENTS = 6
 BINS = 20
 
 Json = dict[str, Any]
@@ -72,19 +72,22 @@ def _pca(model: Model, old: Array, fruit: Fruit, bands: Array) -> Json:
     loadings = vectors.T[::-1][:COMPONENTS]
     loadings *= np.sign([row[np.abs(row).argmax()] for row in loadings])[:, None]
     scores = loadings @ X.T
+    before, after = np.split(scores, [len(old_rows)], axis=1)
+    gaps = np.abs(after.mean(axis=1) - before.mean(axis=1)) / scores.std(axis=1).clip(1e-300)
     record = model.calibration
     old_names = np.array(record.sample)[first_rows(record.group)]
     return {
         "pretreated": pretreated,
         "explained": _numbers(variances[::-1][:COMPONENTS].clip(0) / max(variances.sum(), 1e-300)),
+        "most_apart": int(gaps.argmax()),
         "loadings": [_numbers(row) for row in loadings],
         "calibration": {
             "sample": old_names[old_rows].tolist(),
-            "scores": [_numbers(row) for row in scores[:, : len(old_rows)]],
+            "scores": [_numbers(row) for row in before],
         },
         "batch": {
             "sample": fruit.sample[new_rows].tolist(),
-            "scores": [_numbers(row) for row in scores[:, len(old_rows) :]],
+            "scores": [_numbers(row) for row in after],
         },
     }
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from brixel.errors import InputError
 from brixel.imaging.spec import ImagingSpec
 from brixel.model import Model
 from brixel.pipelines.drift import Report, drift_reports
-from brixel.pipelines.drift_batch import require_bands
+from brixel.pipelines.drift_batch import has_trait, require_bands
 from brixel.pipelines.load import find_scans, load_spectra, opened
 from brixel.progress import Progress, silent, within
 from brixel.scan import Scan
@@ -25,6 +26,8 @@ def drift_of_path(
         require_bands(model, spectra)
         mapping = within(progress, loaded, 1)
         reliabilities = _reliabilities(model, folder.scans, mapping) if folder else None
+    if readings and not has_trait(model, spectra):
+        raise InputError(f"it has no readings of {model.trait}", readings.name)
     return drift_reports(model, spectra, reliabilities)
 
 

@@ -41,12 +41,12 @@ def _amount(model: Model, value: float) -> str:
 
 
 def _finding(model: Model, batch: Batch, check: Check, raised: list[Check]) -> str:
-    value, trait = check.value, trait_label(model.trait)
+    value = check.value
     error = _amount(model, model.validation.rmse)
     match check.name:
         case "bias":
             return (
-                f"The model predicts {trait} {_amount(model, abs(value))} too "
+                f"The model predicts {_amount(model, abs(value))} too "
                 f"{'low' if value > 0 else 'high'} on average; its usual error is {error}. "
                 "The season, the fruit's temperature, the instrument or the way that readings are "
                 "taken has probably changed. Check the reference method first."

@@ -31,7 +31,8 @@ class Expectation:
 
     error: float
     bias: float  # zero unless it stood clear of chance
-    fruit: int
+    fruit: int  # that `error` comes from
+    anchors: int  # the fruit that fixed the model's offset
     degrees: int  # of freedom, of `error`
     mean: float  # of the readings
     sd: float
@@ -45,11 +46,14 @@ class Expectation:
         if held.sum() >= MIN_HELD_OUT and np.ptp(readings[held]):
             readings = readings[held]
             response = _slope(readings, record.held_out[held])
-        fruit = min(figures.fruit, model.fruit)
+        fruit = figures.fruit
+        # A transferred model owes its offset to the new fruit, on which it was also validated.
+        anchors = min(fruit, model.fruit) if "parent" in model.provenance else model.fruit
         return cls(
             error=max(figures.rmse, 1e-6 * model.trait_sd),
             bias=figures.bias * (abs(figures.bias) > CLEAR * figures.rmse / fruit**0.5),
             fruit=fruit,
+            anchors=anchors,
             # Folds share their training fruit, so their errors are far from independent.
             degrees=fruit // 2,
             mean=float(readings.mean()),
@@ -88,7 +92,7 @@ def _bias(readings: Array, predicted: Array, usual: Expectation, error: float) -
     sweeter = _agreed_shift(readings, predicted, usual)
     sampling = variance / count
     # The further from the calibration's mean, the more the model's uncertain slope adds.
-    leverage = 1 / usual.fruit + (sweeter / usual.sd) ** 2 / usual.degrees
+    leverage = 1 / usual.anchors + (sweeter / usual.sd) ** 2 / usual.degrees
     offset = min(variance, usual.error**2) * leverage
     margins = [
         max(

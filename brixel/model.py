@@ -143,13 +143,23 @@ class Model:
         return Assessment(value, low, high, status, t2, q)
 
 
+def is_measured(values: Array) -> Array:
+    """False for NaN, and for the huge numbers that some instruments write in its place."""
+    return np.abs(values) < 1e30
+
+
 def fingerprints(X: Array, batch: Array, sample: Array) -> Array:
     """Two digests per scan, as (scans, 2): of its values, and of its fruit's name.
 
     Labs number their fruit from 1 every day, so a name without a batch identifies nothing.
     """
     digests = []
-    for scan, *name in zip(X.astype("<f4"), batch.tolist(), sample.tolist(), strict=True):
+    for scan, *name in zip(
+        np.where(is_measured(X), X, np.nan).astype("<f4"),
+        batch.tolist(),
+        sample.tolist(),
+        strict=True,
+    ):
         values = scan.tobytes()
         for content in values, ascii(name).encode() if name[0] else values:
             digests.append(hashlib.blake2b(content, digest_size=8).digest())

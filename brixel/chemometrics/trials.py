@@ -132,7 +132,9 @@ def _trial(
     squares = (paths - y[:, None]) ** 2
     curve = np.sqrt(squares.mean(axis=0))
     by_fold = np.sqrt([squares[rows].mean(axis=0) for rows in held_out])
-    standard_errors = by_fold.std(axis=0, ddof=1) / np.sqrt(len(held_out))
+    # A few folds can agree by chance, but no RMSE of n readings is surer than 1 / sqrt(2 n).
+    between_folds = by_fold.std(axis=0, ddof=1) / np.sqrt(len(held_out))
+    standard_errors = np.maximum(between_folds, curve / np.sqrt(2 * len(y)))
     best = int(curve.argmin())
     if tuning.one_standard_error:
         best = int(np.argmax(curve <= curve[best] + standard_errors[best]))

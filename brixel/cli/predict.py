@@ -1,6 +1,6 @@
 """`brixel predict`."""
 
-from dataclasses import astuple, fields
+from dataclasses import fields
 from pathlib import Path
 
 import click
@@ -26,9 +26,11 @@ def predict(model_path: Path, data: Path, out: Path) -> None:
     model = read_model(model_path)
     with progress_bar() as progress:
         rows = pipeline.predict(model, load_spectra(data, model=model, progress=progress))
-    header = [field.name for field in fields(pipeline.Prediction)]
+    # The grade is on every row, so that an unusable model's numbers never travel without it.
+    header = [*(field.name for field in fields(pipeline.Prediction)), "grade"]
+    cells = ([*map(_cell, vars(row).values()), model.validation.grade] for row in rows)
     with staged(out) as draft:
-        write_csv(draft, header, ([_cell(value) for value in astuple(row)] for row in rows))
+        write_csv(draft, header, cells)
 
     counts = (f"{sum(row.status == status for row in rows)} {status}" for status in STATUSES)
     click.echo(f"Wrote {len(rows)} predictions of {model.trait} to {out}: {', '.join(counts)}.")

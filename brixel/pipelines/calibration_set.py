@@ -7,6 +7,7 @@ import numpy as np
 
 from brixel.chemometrics.groups import first_rows, group_means, linked, renumbered
 from brixel.errors import InputError
+from brixel.model import is_measured
 from brixel.pipelines.plan import Exclusion, Plan
 from brixel.spectra import WHOLE, Array, Axis, Spectra, number_by_first_appearance
 
@@ -146,7 +147,7 @@ def _not_excluded(
 
 def _readings(spectra: Spectra, trait: str, juice: Array, used: Array, notes: list[str]) -> Array:
     """Each scan's reading, which may stand on just one of the rows that it belongs to."""
-    column = np.where(np.isfinite(spectra.traits[trait]), spectra.traits[trait], np.nan)
+    column = np.where(is_measured(spectra.traits[trait]), spectra.traits[trait], np.nan)
     lowest, highest, spare = np.full((3, juice.max() + 1), np.nan)
     np.fmin.at(lowest, juice[used], column[used])
     np.fmax.at(highest, juice[used], column[used])
@@ -179,7 +180,7 @@ def _without_gaps(
     bands = np.flatnonzero((spectra.axis.values >= low) & (spectra.axis.values <= high))
     if not len(bands):
         raise InputError(f"no band lies from {low:g} to {high:g}; it has {spectra.axis}")
-    gaps = np.any([~np.isfinite(s.values[:, bands]) for s in scans.values()], axis=0)
+    gaps = np.any([~is_measured(s.values[:, bands]) for s in scans.values()], axis=0)
     lost = gaps[used].mean(axis=0) > 0.5
     kept = used & (gaps[:, ~lost].sum(axis=1) <= SPARE_BANDS * (~lost).sum())
     patchy = gaps[kept].any(axis=0) & ~lost

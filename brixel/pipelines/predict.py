@@ -7,7 +7,8 @@ import numpy as np
 from brixel.chemometrics.groups import first_rows, group_means
 from brixel.chemometrics.pretreatment import absorbance
 from brixel.errors import InputError
-from brixel.model import Model, fingerprints
+from brixel.model import Model, fingerprints, is_measured
+from brixel.resampling import align
 from brixel.spectra import Array, Spectra, number_by_first_appearance
 
 BLOCK_ROWS = 2048
@@ -56,7 +57,7 @@ def mean_spectra(model: Model, spectra: Spectra) -> tuple[Array, Array, Array]:
     Scans with missing bands stay out of the mean, which is NaN if that leaves none.
     """
     X = _on_axis(model, spectra)
-    complete = np.asarray(np.isfinite(X).all(axis=1))
+    complete = np.asarray(is_measured(X).all(axis=1))
     if not complete.any():
         raise InputError(
             f"no scan has all the bands that are needed ({model.axis})", spectra.source
@@ -77,15 +78,13 @@ def fitted_on(model: Model, spectra: Spectra) -> Array:
 
 
 def _on_axis(model: Model, spectra: Spectra) -> Array:
-    return spectra.values[:, spectra.axis.locate(model.axis, spectra.source)].astype(
-        float, copy=False
-    )
+    return align(spectra.values, spectra.axis, model.axis, spectra.source).astype(float, copy=False)
 
 
 def _as_model_signal(model: Model, X: Array, spectra: Spectra) -> Array:
     known = model.calibration.spectra
     if spectra.signal == model.signal:
-        return X
+        return X * (_full_scale(known) / _full_scale(X)) if model.signal == "reflectance" else X
     if (spectra.signal, model.signal) == ("absorbance", "reflectance"):
         return 10.0**-X * _full_scale(known)
     if (spectra.signal, model.signal) == ("reflectance", "absorbance"):
@@ -97,6 +96,11 @@ def _as_model_signal(model: Model, X: Array, spectra: Spectra) -> Array:
             "mirrors reflectance; give the signal type that the model was calibrated on",
             spectra.source,
         )
+    if "reflectance" in (spectra.signal, model.signal):
+        scaled = X * (_full_scale(known) / _full_scale(X))
+        # Raw counts are above 2 as well, but only percent comes out at the model's level.
+        if 0.5 * np.median(known) < np.median(scaled) < 2 * np.median(known):
+            return scaled
     return X
 
 

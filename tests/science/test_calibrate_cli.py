@@ -58,6 +58,7 @@ def test_a_grid_over_several_traits_with_a_fruit_left_out(folder):
     models = [read_model(folder / f"m-{name}.brixel") for name in ("brix", "ta", "taste_index")]
     assert [(model.unit, model.fruit) for model in models] == [("°Brix", 23), ("g/L", 23), ("", 23)]
     assert "Do not use it" in run("predict m-ta.brixel fruit.csv --out p.csv").stderr
+    assert (folder / "p.csv").read_text().count("unusable") == 24
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_whatever_is_left_out_is_noted():
     spectra = table(14)
     spectra.traits["brix"][1] = np.nan
     spectra.values[:, 0] = np.nan
-    spectra.values[3, 7] = np.inf
+    spectra.values[3, 7] = 3.4e38
     spectra.values[4, 10:30] = np.nan
     data = prepared(spectra)
     assert data.X[""].shape == (12, 39)

@@ -64,7 +64,7 @@ def test_bands_are_found_by_wavelength_and_unused_ones_are_not_needed(model):
     trimmed = replace(new, values=new.values[:, :4:-1], axis=Axis(NM[:4:-1], "nm"))
     assert predict(model, trimmed) == predict(model, new)
     with pytest.raises(InputError, match=r"fruit\.csv: .* lack bands"):
-        predict(model, replace(new, axis=Axis(NM + 7, "nm")))
+        predict(model, replace(new, axis=Axis(NM - 7, "nm")))
 
 
 def test_a_scan_with_gaps_is_left_out_of_its_mean(model):

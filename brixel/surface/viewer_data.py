@@ -1,4 +1,8 @@
-"""What the browser draws of a fruit, as JSON whose arrays are base64, as plotly.js takes them."""
+"""What the browser draws of a fruit, as JSON whose arrays are base64.
+
+Layers are images on one grid, which the viewer wraps round the mesh. So a fruit's shape is stored
+once, however many models map it.
+"""
 
 import base64
 from collections.abc import Mapping
@@ -14,47 +18,58 @@ from brixel.surface.mesh import Surface
 from brixel.surface.pictures import brightness
 
 FORMAT = 1
-_FLAT_PIXELS = 40_000
+_MOST_CELLS = 100_000
 
 
 def shape_data(view: FruitView, surface: Surface | None) -> dict[str, Any]:
-    """A fruit that has no map: its mesh, its brightness and its mask, in `Kind` numbers."""
+    """The mesh, the brightness and the mask, in `Kind` numbers."""
     lit = np.where(view.body, brightness(view), np.nan).astype(np.float32)
-    return _data(view, surface, {"brightness": lit, "kind": view.kinds})
+    step = _step(view)
+    return {
+        "format": FORMAT,
+        "scan": view.scan.settings.scan,
+        "apex": view.apex,
+        "lines": len(view.kinds),
+        "step": step,
+        "cells": list(view.kinds[::step, ::step].shape),
+        "pitch_mm": list(nominal_pitch_mm(view)),
+        "layers": _layers(view, {"brightness": lit, "kind": view.kinds}),
+        "mesh": surface and _mesh(surface),
+    }
 
 
-def map_data(fruit_map: FruitMap, surface: Surface | None) -> dict[str, Any]:
-    """`distance` is unaveraged and squared, and `cover` holds `Cover` numbers."""
-    layers = {
+def map_data(fruit_map: FruitMap) -> dict[str, Any]:
+    """`distance` is unaveraged, in multiples of its limit, and `cover` holds `Cover` numbers."""
+    images = {
         "value": fruit_map.values,
         "uncertainty": fruit_map.uncertainty,
         "unaveraged": fruit_map.unaveraged.values,
-        "distance": fruit_map.unaveraged.distances,
-        "kind": fruit_map.view.kinds,
-        "cover": fruit_map.cover,
+        "distance": np.sqrt(fruit_map.unaveraged.distances / fruit_map.inlier_limit),
     }
-    return _data(fruit_map.view, surface, layers) | {"inlier_limit": fruit_map.inlier_limit}
+    floats = {name: image.astype(np.float32) for name, image in images.items()}
+    return {
+        "format": FORMAT,
+        "layers": _layers(fruit_map.view, floats | {"cover": fruit_map.cover}),
+    }
 
 
-def _data(view: FruitView, surface: Surface | None, layers: Mapping[str, Array]) -> dict[str, Any]:
-    step = int(np.ceil(np.sqrt(view.kinds.size / _FLAT_PIXELS)))
-    flat = {
-        "step": step,  # the window's pixels per cell, each way
-        "shape": list(view.kinds[::step, ::step].shape),
-        "pitch_mm": list(nominal_pitch_mm(view)),
-        "pitch_is_stated": view.pitch_mm is not None,
-        "layers": {name: _typed(image[::step, ::step]) for name, image in layers.items()},
-    }
-    mesh = surface and {
+def _step(view: FruitView) -> int:
+    """The window's pixels per cell, each way."""
+    return int(np.ceil(np.sqrt(view.kinds.size / _MOST_CELLS)))
+
+
+def _layers(view: FruitView, images: Mapping[str, Array]) -> dict[str, Any]:
+    step = _step(view)
+    return {name: _typed(image[::step, ::step]) for name, image in images.items()}
+
+
+def _mesh(surface: Surface) -> dict[str, Any]:
+    return {
         "closed": surface.closed,
-        **dict(zip("xyz", map(_typed, surface.vertices_mm.T.astype(np.float32)), strict=True)),
-        **dict(zip("ijk", map(_typed, surface.faces.T.astype(np.uint16)), strict=True)),
-        "line": _typed(surface.pixels[0].astype(np.uint32)),
-        "sample": _typed(surface.pixels[1].astype(np.uint16)),
-        "layers": {name: _typed(surface.sample(image)) for name, image in layers.items()},
+        "vertices_mm": _typed(surface.vertices_mm.astype(np.float32)),
+        "faces": _typed(surface.faces.astype(np.uint32)),
+        "pixels": _typed(np.column_stack(surface.pixels).astype(np.uint32)),
     }
-    facts = {"format": FORMAT, "scan": view.scan.settings.scan, "apex": view.apex}
-    return facts | {"flat": flat, "mesh": mesh}
 
 
 def _typed(array: Array) -> dict[str, str]:

@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "apps.catalog",
     "apps.acquisitions",
     "apps.registry",
+    "apps.predictions",
     "apps.studies",
 ]
 

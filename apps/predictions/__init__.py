@@ -1,0 +1,1 @@
+"""Predicted values, maps and the pages that show a fruit."""

@@ -1,0 +1,82 @@
+"""Which run a page shows, and how far a run has come."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, QuerySet
+
+from apps.catalog.models import Batch
+from apps.jobs.models import ACTIVE, STOPPED
+from apps.jobs.models import State as JobState
+from apps.predictions.models import Run
+from apps.predictions.services import jobs_of_run
+from apps.registry.models import State
+
+
+def runs_of(batch: Batch) -> QuerySet[Run]:
+    """Newest first."""
+    return batch.runs.select_related("version__trait", "version__instrument", "created_by")
+
+
+def standing_runs(runs: Iterable[Run]) -> list[Run]:
+    """For each trait and instrument, the run whose values stand.
+
+    That is the newest by the version now in production, or else by one that was in production at
+    the time. Any other run stands only where there is no such one.
+    """
+    best: dict[tuple[int, int], Run] = {}
+    for run in sorted((run for run in runs if run.predicted_at), key=_precedence):
+        best[run.version.trait_id, run.version.instrument_id] = run
+    return [best[purpose] for purpose in sorted(best)]
+
+
+def _precedence(run: Run) -> tuple[bool, bool, int]:
+    return run.version.in_production, run.version_state == State.PRODUCTION, run.pk
+
+
+def is_outdated(run: Run) -> bool:
+    """Whether scans were added, withdrawn or segmented again after its values were worked out."""
+    scans = run.batch.acquisitions.filter(instrument=run.version.instrument_id)
+    changed = Q(pk__gt=run.settings["last_acquisition"], withdrawn_at=None)
+    changed |= Q(runs=run, withdrawn_at__isnull=False)
+    return scans.filter(changed).exists() or run.maps.filter(view__is_current=False).exists()
+
+
+@dataclass(frozen=True)
+class RunProgress:
+    """All of a run's jobs, as one."""
+
+    has_values: bool
+    maps: int
+    maps_done: int
+    active_jobs: int
+    running_jobs: int
+    stopped_jobs: int
+    errors: list[str]
+
+    @property
+    def share(self) -> float:
+        return (self.has_values + self.maps_done) / (1 + self.maps) if self.has_values else 0
+
+    @property
+    def mark(self) -> str:
+        """Changes whenever there is something new to show."""
+        return f"{self.has_values:d}-{self.maps_done}-{self.active_jobs > 0:d}"
+
+
+def progress_of(run: Run) -> RunProgress:
+    jobs = jobs_of_run(run)
+    # Jobs come first: if one ends meanwhile, its results are seen, and the page asks once more.
+    counts = jobs.aggregate(
+        active_jobs=Count("pk", filter=Q(state__in=ACTIVE)),
+        running_jobs=Count("pk", filter=Q(state=JobState.RUNNING)),
+        stopped_jobs=Count("pk", filter=Q(state__in=STOPPED)),
+    )
+    maps = run.maps.count()
+    return RunProgress(
+        has_values=run.predicted_at is not None,
+        maps=maps,
+        maps_done=maps - run.maps.waiting().count(),
+        errors=list(jobs.filter(state=JobState.FAILED).values_list("error", flat=True)[:3]),
+        **counts,
+    )

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint test-browser test-real-data bench lock
+.PHONY: demo test lint test-browser test-real-data test-install bench lock
 
 demo: .venv/installed
 	$(BIN)/brixel demo
@@ -21,6 +21,9 @@ test-browser: .venv/installed-dev
 
 test-real-data: .venv/installed-dev
 	$(BIN)/pytest -n 2 tests/real_data
+
+test-install: .venv/installed-dev
+	$(BIN)/pytest tests/install
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks

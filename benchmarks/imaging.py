@@ -126,7 +126,14 @@ def batch(bench: Bench) -> None:
     folder, training = bench.scans(12), bench.folder / "training.npz"
     X, y = bench.rows("none")
     np.savez(training, X=X, y=y, components=COMPONENTS)
-    theirs = [sys.executable, "-m", plain.__name__, training, folder, bench.folder / "plain"]
+    theirs: list[str | Path] = [
+        sys.executable,
+        "-m",
+        plain.__name__,
+        training,
+        folder,
+        bench.folder / "plain",
+    ]
     ours = bench.map_command(folder)
     os.sync()
     ours_s, _ = best_time(lambda: subprocess.run(ours, check=True, capture_output=True))

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def read_extract(source: Path | IO[bytes]) -> Extract:
         header = json.loads(stored["header"].item())
         if header["format"] > FORMAT:
             raise InputError("these spectra were stored by a newer version of Brixel")
-        tables = {
+        tables: dict[str, Any] = {
             table: {
                 name.removeprefix(f"{table}."): stored[name]
                 for name in stored.files

@@ -33,6 +33,7 @@ class Averaged:
 
     values: Array
     noise: Array  # the standard deviation that is left
+    error: Array  # the same, with what the averaging itself blurs away
     distances: Array  # squared Mahalanobis
     outside: Array
     known: Array  # whether any flesh is within reach
@@ -84,7 +85,12 @@ def average(view: FruitView, patches: Patches, model: PixelModel, resolution_mm:
     outside = np.sqrt(t2) > np.sqrt(OUTSIDE_RATIO * model.space.t2_limit) + 2 * t2_noise
     outside |= np.sqrt(q) > np.sqrt(OUTSIDE_RATIO * model.space.q_limit) + 2 * q_noise
     reached = FWHM_PER_SIGMA * float(np.sqrt(sigma_mm**2 + blurred).max())
-    return Averaged(values, noise, t2, outside, known, reached)
+    # Averaging once more shows how much averaging moves each value. A sixth of the noise's
+    # variance shows up in that too.
+    weights = _along_lines(along, patches.pixels) @ across
+    again = _along_lines(along, values * patches.pixels) @ across / np.maximum(weights, 1e-12)
+    error = np.sqrt((again - values) ** 2 + 5 / 6 * noise**2)
+    return Averaged(values, noise, error, t2, outside, known, reached)
 
 
 class _Reader:

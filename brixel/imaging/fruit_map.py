@@ -1,5 +1,6 @@
 """The map of one trait over one fruit, with how far to trust it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
@@ -13,6 +14,7 @@ from brixel.imaging.extract import Extract, Extractor
 from brixel.imaging.noise import pixel_noise
 from brixel.imaging.patches import Patches, PatchSummer, to_pixels
 from brixel.imaging.pixels import PixelMap, PixelModel, inlier_limit, locate_bands
+from brixel.imaging.reflectance import Block
 from brixel.imaging.spec import ImagingSpec
 from brixel.imaging.view import FruitView, Kind
 from brixel.model import NORMAL_90, Model
@@ -71,7 +73,7 @@ def map_fruit(model: Model, view: FruitView, sigmas: float | None = None) -> Fru
     unaveraged = PixelMap(folded, measured.shape, corrected.gain)
     summer = PatchSummer(view, measured, _MOST_PATCHES)
     extractor = Extractor(view, {spec.correction: corrected})
-    visitors = [unaveraged, summer, *extractor.visitors.values()]
+    visitors: list[Callable[[Block], None]] = [unaveraged, summer, *extractor.visitors.values()]
     view.reflectance.sweep(visitors, view.window, corrected.stack_heights_mm, summer.tall)
     unaveraged.values[~measured] = unaveraged.distances[~measured] = np.nan
     patches = summer.result(corrected.gain)
@@ -80,7 +82,8 @@ def map_fruit(model: Model, view: FruitView, sigmas: float | None = None) -> Fru
     area_mm2 = float(np.prod(averaging.nominal_pitch_mm(view)))
     resolution_mm = averaging.resolution_for(noise, model.trait_sd, area_mm2)
     averaged = averaging.average(view, patches, folded, resolution_mm)
-    half_width = NORMAL_90 * np.hypot(_model_error(model, spec), averaged.noise)
+    model_error = np.sqrt(max(model.validation.rmse**2 - spec.reading_error**2, 0))
+    half_width = NORMAL_90 * np.hypot(model_error, averaged.error)
     values, uncertainty, cover = _at_pixels(view, measured, patches, averaged, half_width)
     quality = MapQuality(
         reliability=float((unaveraged.distances <= limit).sum() / measured.sum()),
@@ -114,15 +117,6 @@ def _at_pixels(
     values /= weight
     uncertainty /= weight
     return values, uncertainty, cover
-
-
-def _model_error(model: Model, spec: ImagingSpec) -> float:
-    """Held-out errors include the readings' own, which is no error of the map.
-
-    At most half of their variance is put down to it.
-    """
-    variance = model.validation.rmse**2
-    return float(np.sqrt(max(variance - spec.reading_error**2, variance / 2)))
 
 
 def _cover(view: FruitView, measured: Array, known: Array, inside: Array) -> Array:

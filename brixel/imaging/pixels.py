@@ -31,7 +31,7 @@ class PixelModel:
     def split(self, outputs: Sequence[Array]) -> tuple[Array, Array]:
         """From its chains' outputs, values (lines, samples) and scores (lines, scores, samples)."""
         parts = zip(self._weights, outputs[:-1], strict=True)
-        return sum(weight * part[:, 0] for weight, part in parts), outputs[-1]
+        return np.sum([weight * part[:, 0] for weight, part in parts], axis=0), outputs[-1]
 
 
 class PixelPass:

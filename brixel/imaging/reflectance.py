@@ -44,7 +44,9 @@ class Reflectance:
         if not by_band.max() > 0.05 * np.median(np.abs(self._dark)):
             raise InputError(f"it is no brighter than {scan.dark.source}", scan.white.source)
         self.band_strength = by_band / by_band.max()
-        self.live_bands = self.band_strength > _DEAD_BAND
+        self.live_bands = (self.band_strength > _DEAD_BAND) & scan.cube.good_bands[self.bands]
+        if not self.live_bands.any():
+            raise InputError("its bbl marks every usable band as bad", scan.cube.source)
         relative = self._white[self.live_bands] / by_band[self.live_bands, None]
         by_column = np.median(relative, axis=0)
         self.lit_columns = by_column > _UNLIT_COLUMN
@@ -86,6 +88,8 @@ class Reflectance:
                 block *= gain if heights_mm is None else self._stack_gain(heights_mm[rows], columns)
                 if counts.dtype.kind == "f":
                     np.nan_to_num(block, copy=False, posinf=0, neginf=0)
+                if (ignored := self.scan.cube.ignore_value) is not None:
+                    block[counts[rows] == ignored] = 0
                 mend(block)
                 results.append(work(Block(rows, counts[rows], block)))
             return results
@@ -123,9 +127,12 @@ class Reflectance:
 
     def peak_counts(self, block: Block, columns: slice) -> Array:
         """Each pixel's highest count, leaving out dead elements, which may be stuck at the top."""
-        if self._sound[:, columns].all():
-            return block.counts.max(axis=1)
-        return (block.counts * self._sound[:, columns]).max(axis=1)
+        sound = self._sound[:, columns]
+        counts = block.counts if sound.all() else np.where(sound, block.counts, 0)
+        # Zero is also a real reading in a dark band, so only other marks spoil a pixel.
+        if ignored := self.scan.cube.ignore_value:
+            return np.where((counts == ignored).any(axis=1), np.nan, counts.max(axis=1))
+        return counts.max(axis=1)
 
     def _white_signal(self, white: Cube) -> Array:
         """White above dark, as it would be at the scan's exposure."""

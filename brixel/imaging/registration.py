@@ -32,7 +32,7 @@ class HeightMap:
     def register(cls, scan: Scan, silhouette: Array, stride: int) -> Self:
         """`silhouette` marks the fruit on every `stride`th line and sample of the cube."""
         assert scan.heights
-        heights_mm = read_heights(scan.heights)
+        heights_mm = read_heights(scan.heights, settings=scan.settings)
         if not scan.rotates:
             _drop_table(heights_mm)
         placements = [

@@ -17,7 +17,7 @@ class ImagingSpec:
     segmentation: str = "spectral-shape"
     max_tilt_deg: float = MAX_TILT_DEG
     sigmas: float = DEFAULT_SIGMAS
-    reading_error: float = 0.0  # the standard deviation of a reading, in the trait's unit
+    reading_error: float = 0.0  # the part of the held-out RMSE that is no error of a map
     # The validation fruit's reliabilities, on unaveraged pixels.
     reliabilities: tuple[float, ...] = ()
 

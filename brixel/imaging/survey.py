@@ -101,8 +101,8 @@ class Survey:
         settings = self.scan.settings
         if self.scan.rotates or settings.layout == "single":
             return largest_outline(mask)
-        square = not (settings.line_mm and settings.pixel_mm)
-        pitch = (1, 1) if square else (settings.line_mm, settings.pixel_mm)
+        line_mm, pixel_mm = settings.line_mm, settings.pixel_mm
+        pitch = (line_mm, pixel_mm) if line_mm and pixel_mm else (1, 1)
         return without_debris(separate_outlines(mask, pitch), self._coarse[..., self._plain_bands])
 
     def _place(self, label: int) -> Place:
@@ -170,7 +170,7 @@ class Survey:
         line_mm = self.scan.settings.line_mm or pixel_mm
         # Sepals that lie on the shoulders stand in for them; those beyond the body are no part.
         body = kinds >= Kind.FLESH
-        within = (kinds > Kind.BACKGROUND) & body.any(axis=0) & body.any(axis=1)[:, None]
+        within = (kinds > Kind.BACKGROUND) & body.any(axis=0) & body.any(axis=1, keepdims=True)
         heights_mm = self.height_map.over(window)
         heights_mm[~within] = np.nan
         if self.scan.rotates:

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from brixel.chemometrics.metrics import Validation
+from brixel.chemometrics.groups import group_means, renumbered
+from brixel.chemometrics.metrics import MIN_HELD_OUT, Validation
 from brixel.chemometrics.splits import stratified
 from brixel.chemometrics.trials import Trial
 from brixel.errors import InputError
@@ -31,7 +32,8 @@ from brixel.progress import Progress, silent, within
 from brixel.spectra import Array, Spectra
 
 PAPER_TEST_SHARE = 0.3
-REFRACTOMETER_BRIX = 0.1  # what a good digital one resolves; juicing adds to it
+REFRACTOMETER_BRIX = 0.2  # the stated accuracy of a hand-held digital one
+_MOST_EXCUSED = 0.85  # of the RMSE, so that over half of it always stays in a pixel's interval
 _PAPER_FILTERS = ("none", "smooth", "d1", "d2")
 PAPER_PRETREATMENTS = (*_PAPER_FILTERS, *(f"snv+{step}" for step in _PAPER_FILTERS))
 
@@ -128,7 +130,7 @@ def _with_maps(
         scan=scans.extracts[0].scan_type,
         correction=study.variant,
         sigmas=judge.sigmas,
-        reading_error=REFRACTOMETER_BRIX if model.trait == "brix" else 0.0,
+        reading_error=_reading_error(model),
         reliabilities=tuple(showing.reliability for showing in own.values()),
     )
     flaws = {trial.candidate: judge.flaws(trial, study.training_scans) for trial in study.trials}
@@ -147,6 +149,22 @@ def _with_maps(
     previews = [showings[tested[0]].preview for showings in by_trial]
     model = replace(model, imaging=spec.to_json())
     return ImagingStudy(model, study.report | {"imaging": imaging}, previews)
+
+
+def _reading_error(model: Model) -> float:
+    """The held-out error that a fruit's regions do not share, as far as a refractometer explains it.
+
+    The model errs alike on both halves of a fruit, whereas each reading errs on its own.
+    """
+    fruit = model.calibration
+    errors = fruit.readings - fruit.held_out
+    known = np.isfinite(errors)
+    errors, group = errors[known], renumbered(fruit.group[known])
+    freedom = len(errors) - (group.max() + 1)
+    if model.trait != "brix" or freedom < MIN_HELD_OUT:
+        return 0.0
+    unshared = np.sqrt(np.sum((errors - group_means(errors, group)[group]) ** 2) / freedom)
+    return float(min(unshared, REFRACTOMETER_BRIX, _MOST_EXCUSED * model.validation.rmse))
 
 
 def _paper_row(

@@ -29,7 +29,7 @@ def write_glb(path: Path, surface: Surface, image: Array, scale: tuple[float, fl
     mesh = trimesh.Trimesh(
         surface.vertices_mm / 1000, surface.faces, vertex_colors=colours, process=False
     )
-    path.write_bytes(mesh.export(file_type="glb", include_normals=False))
+    mesh.export(path, "glb", include_normals=False)
 
 
 def write_ply(path: Path, surface: Surface, image: Array, scale: tuple[float, float]) -> None:
@@ -42,4 +42,4 @@ def write_ply(path: Path, surface: Surface, image: Array, scale: tuple[float, fl
         vertex_attributes={"value": values},
         process=False,
     )
-    path.write_bytes(mesh.export(file_type="ply", vertex_normal=False))
+    mesh.export(path, "ply", vertex_normal=False)

@@ -49,6 +49,8 @@ def measure_size(view: FruitView, surface: Surface | None) -> Size:
 
 def measure_distribution(view: FruitView, values: Array, surface: Surface | None) -> Distribution:
     """Weighted by area on the surface; by pixel where there is none."""
+    pixels: tuple[Array, ...]
+    areas: Array
     if surface:
         pixels = surface.pixels
         areas = np.bincount(

@@ -17,9 +17,10 @@ from brixel.spectra import Array
 MIN_READINGS = 5
 ERRORS_THAT_MATTER = (0.25, 0.5)  # in validation errors
 SEP_RATIOS_THAT_MATTER = (1.2, 1.5)
-# For the bias once the model's own uncertain offset is counted too. At 1%, 20 readings would
-# often miss a bias of a whole validation error in a model of 40 fruit.
-CHANCES_WITH_OFFSET = (0.05, 0.03)
+# Of the 5% of healthy batches that may be called `drift`, most go to the bias once the model's
+# own uncertain offset is counted: at 1%, 20 readings would often miss a whole validation error.
+CHANCES_WITH_OFFSET = (0.05, 0.035)
+SEP_AND_SLOPE_CHANCES = (0.05, 0.005)
 CLEAR = 2.0  # standard errors, past which a shift is taken as real
 STRAY_ERRORS = 4.0
 MOST_STRAYS = 0.1
@@ -122,7 +123,7 @@ def _sep(readings: Array, predicted: Array, count: int, usual: Expectation, erro
     expected = np.sqrt(error**2 + (1 - usual.response) ** 2 * wider)
     limits = [
         expected * max(np.sqrt(fdtri(count - 1, usual.degrees, 1 - chance)), matters)
-        for chance, matters in zip(CHANCES, SEP_RATIOS_THAT_MATTER, strict=True)
+        for chance, matters in zip(SEP_AND_SLOPE_CHANCES, SEP_RATIOS_THAT_MATTER, strict=True)
     ]
     return at_most("sep", (readings - predicted).std(ddof=1), limits)
 
@@ -140,7 +141,7 @@ def _slope_check(
     standard_error = np.hypot(scatter / (spread * np.sqrt(count - 1)), own)
     margins = [
         max(stdtrit(count - 2, 1 - chance / 2) * standard_error, matters * usual.error / spread)
-        for chance, matters in zip(CHANCES, ERRORS_THAT_MATTER, strict=True)
+        for chance, matters in zip(SEP_AND_SLOPE_CHANCES, ERRORS_THAT_MATTER, strict=True)
     ]
     return around("slope", slope, (1, expected), margins)
 

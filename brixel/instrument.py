@@ -1,12 +1,12 @@
 """What a scan's own files do not say about the rig that made it."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
 from brixel.errors import InputError
 
+_LARGEST = 1e12
 CHOICES = {
     "scan": ("line", "rotation"),
     "apex": ("right", "left", "up", "down"),
@@ -32,7 +32,10 @@ class ScanSettings:
     white_exposure_ms: float | None = None
     height_pixel_mm: float | None = None  # the profiler's pitch, where it is not the camera's
     height_line_mm: float | None = None
+    height_step_mm: float | None = None  # of one count in a Keyence 16-bit TIFF
+    height_zero_mm: float | None = None  # what the profiler reads on the white panel
     saturation_counts: float | None = None
+    reflectance_scale: float | None = None  # cubes are reflectance already, with this value for 1
     layout: str = "auto"  # one fruit per scan, a tray of them, or whichever is found
     flip: str = "auto"  # how a tray's fruit were turned over for the second side
 
@@ -64,10 +67,13 @@ def _checked(key: str, value: Any, source: str) -> Any:
         if not (is_pair and all(map(_is_positive, value)) and value[0] < value[1]):
             raise InputError(f"bands_nm is {value!r}; give a range such as [913, 2166]", source)
         return float(value[0]), float(value[1])
-    if not _is_positive(value):
+    if key == "height_zero_mm":
+        if not (type(value) in (int, float) and abs(value) < _LARGEST):
+            raise InputError(f"{key} is {value!r}; give a number", source)
+    elif not _is_positive(value):
         raise InputError(f"{key} is {value!r}; give a number above zero", source)
     return float(value)
 
 
 def _is_positive(value: Any) -> bool:
-    return type(value) in (int, float) and 0 < value < math.inf
+    return type(value) in (int, float) and 0 < value < _LARGEST

@@ -2,13 +2,14 @@
 
 import difflib
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from brixel.errors import InputError
+from brixel.formats.problems import MOST_PER_FILE, Problems
 from brixel.spectra import Array, Spectra
-from brixel.traits import bare_name, standard_trait, unit_description
+from brixel.traits import ACID_DESCRIPTION, bare_name, standard_trait, unit_description
 
 REPLICATE_SPREAD = 0.25  # for traits that are not standard, as a share of the replicates' mean
 SAME_READING = 0.005  # a table may hold a reading rounded to three digits
@@ -29,9 +30,19 @@ class Readings:
     descriptions: dict[str, Array]
     lines: Array  # where each row stands in the source
     source: str = ""
+    roles: dict[str, str] = field(default_factory=dict)  # what each column was taken for
 
     def __len__(self) -> int:
         return len(self.sample)
+
+    def take(self, rows: Array) -> "Readings":
+        columns = ("sample", "batch", "region", "pool", "lines")
+        return replace(
+            self,
+            **{name: getattr(self, name)[rows] for name in columns},
+            traits={name: column[rows] for name, column in self.traits.items()},
+            descriptions={name: column[rows] for name, column in self.descriptions.items()},
+        )
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"line {self.lines[row]}: {cause}", self.source)
@@ -39,13 +50,18 @@ class Readings:
 
 def attach(spectra: Spectra, readings: Readings) -> Spectra:
     """Give each scan the readings, pool and descriptions of its fruit and region."""
-    fruit_scans = _find_fruit(spectra, readings)
-    scans = [_in_region(spectra, readings, row, found) for row, found in enumerate(fruit_scans)]
+    problems = Problems(MOST_PER_FILE)
+    fruit_scans = _find_fruit(spectra, readings, problems)
+    scans: list[list[int]] = [[] for _ in fruit_scans]
+    for row, found in enumerate(fruit_scans):
+        with problems.noted():
+            scans[row] = found and _in_region(spectra, readings, row, found)
     batch = _merge_text(spectra.batch, readings.batch, fruit_scans, readings, "batch")
     pool = _merge_text(spectra.pool, readings.pool, scans, readings, "pool")
     spectra = replace(spectra, batch=batch, pool=pool)
     groups = _replicate_groups(spectra, readings, scans)
-    traits = {key: _merge_trait(spectra, readings, key, groups) for key in readings.traits}
+    traits = {k: _merge_trait(spectra, readings, k, groups, problems) for k in readings.traits}
+    problems.raise_any()
     return replace(
         spectra,
         traits=spectra.traits | traits,
@@ -53,7 +69,7 @@ def attach(spectra: Spectra, readings: Readings) -> Spectra:
     )
 
 
-def _find_fruit(spectra: Spectra, readings: Readings) -> list[list[int]]:
+def _find_fruit(spectra: Spectra, readings: Readings, problems: Problems) -> list[list[int]]:
     """For each row of readings, the scans of the fruit or pool that it names."""
     by_sample, by_pool = _scans_by(spectra.sample), _scans_by(spectra.pool)
     found = []
@@ -67,10 +83,11 @@ def _find_fruit(spectra: Spectra, readings: Readings) -> list[list[int]]:
         distinct = sorted({f"'{names[s]}' in batch '{spectra.batch[s]}'" for s in scans})
         if len(distinct) > 1:
             cause = f"{_subject(readings, row)} could be {' or '.join(distinct[:3])}"
-            raise readings.error(row, f"{cause}; give its batch in a 'batch' column")
-        if not scans and _says_anything(readings, row):
+            problems.add(readings.error(row, f"{cause}; give its batch in a 'batch' column"))
+            scans = []
+        elif not scans and _says_anything(readings, row):
             cause = f"there is no spectrum of {_subject(readings, row)}"
-            raise readings.error(row, cause + _suggestion(name, names, spectra.batch))
+            problems.add(readings.error(row, cause + _suggestion(name, names, spectra.batch)))
         found.append(scans)
     return found
 
@@ -131,7 +148,7 @@ def _merge_descriptions(
     spectra: Spectra, readings: Readings, scans: list[list[int]]
 ) -> dict[str, Array]:
     """A scan keeps its own date, notes and so on. Only the units of readings must agree."""
-    units = {unit_description(key) for key in readings.traits}
+    units = {unit_description(key) for key in readings.traits} | {ACID_DESCRIPTION}
     descriptions = dict(spectra.descriptions)
     for name, given in readings.descriptions.items():
         present = descriptions.get(name, np.full(len(spectra), ""))
@@ -167,7 +184,11 @@ def _replicate_groups(
 
 
 def _merge_trait(
-    spectra: Spectra, readings: Readings, key: str, groups: list[tuple[list[int], list[int]]]
+    spectra: Spectra,
+    readings: Readings,
+    key: str,
+    groups: list[tuple[list[int], list[int]]],
+    problems: Problems,
 ) -> Array:
     merged = spectra.traits.get(key, np.full(len(spectra), np.nan)).copy()
     given = readings.traits[key].tolist()
@@ -175,13 +196,14 @@ def _merge_trait(
         rows = [row for row in replicates if not np.isnan(given[row])]
         if not rows:
             continue
-        value = _mean_of_replicates(readings, key, rows)
-        for scan in scans:
-            if abs(merged[scan] - value) > SAME_READING * abs(value):
-                cause = f"{_subject(readings, rows[0])} has {key} {value:g} here"
-                where = spectra.source or "the table of spectra"
-                raise readings.error(rows[0], f"{cause}, but {merged[scan]:g} in {where}")
-            merged[scan] = value
+        with problems.noted():
+            value = _mean_of_replicates(readings, key, rows)
+            for scan in scans:
+                if abs(merged[scan] - value) > SAME_READING * abs(value):
+                    cause = f"{_subject(readings, rows[0])} has {key} {value:g} here"
+                    where = spectra.source or "the table of spectra"
+                    raise readings.error(rows[0], f"{cause}, but {merged[scan]:g} in {where}")
+                merged[scan] = value
     return merged
 
 

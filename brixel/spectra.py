@@ -34,12 +34,19 @@ class Axis:
     def take(self, bands: Array | slice) -> "Axis":
         return Axis(self.values[bands], self.unit)
 
+    def in_unit(self, unit: AxisUnit) -> "Axis":
+        """Wavelengths as wavenumbers or the reverse, in the same order. Band numbers stay."""
+        if {self.unit, unit} != {"nm", "cm-1"}:
+            return self
+        return Axis(1e7 / np.maximum(self.values, 1e-9), unit)
+
     def locate(self, wanted: "Axis", source: str = "") -> Array:
         """Index on this axis of each wanted band. Nothing is resampled."""
-        nearest = np.abs(wanted.values[:, None] - self.values).argmin(axis=1)
-        step = np.median(np.abs(np.diff(self.values))) if len(self) > 1 else 1.0
-        missing = np.abs(self.values[nearest] - wanted.values) > SAME_BAND * step
-        if self.unit != wanted.unit or missing.any():
+        own = self.in_unit(wanted.unit)
+        nearest = np.abs(wanted.values[:, None] - own.values).argmin(axis=1)
+        step = np.median(np.abs(np.diff(own.values))) if len(self) > 1 else 1.0
+        missing = np.abs(own.values[nearest] - wanted.values) > SAME_BAND * step
+        if own.unit != wanted.unit or missing.any():
             raise InputError(f"its spectra ({self}) lack bands that are needed ({wanted})", source)
         return nearest
 

@@ -29,6 +29,8 @@ STANDARD_TRAITS = (
     Trait("ph", "pH", "", 2, (1.5, 8.0), 14, 0.06),
     Trait("firmness", "Firmness", "", 1, (0.0, 1000.0), 1e7, 0.50),  # N, kgf or g/mm
 )
+ACIDS = ("citric", "malic", "tartaric")
+ACID_DESCRIPTION = "ta acid"  # holds the acid that TA is expressed as
 _BY_KEY = {trait.key: trait for trait in STANDARD_TRAITS}
 
 # Names are compared without case, accents, spaces or punctuation.
@@ -81,6 +83,11 @@ def trait_keys(names: Sequence[str]) -> list[str]:
 def stated_unit(name: str) -> str:
     """The unit in a header such as `TA (g/L)`, as typed; empty if it states none."""
     return _split_unit(name)[1]
+
+
+def stated_acid(name: str) -> str:
+    """The acid in a header such as `TA (% malic acid)`; empty if it names none."""
+    return next((acid for acid in ACIDS if acid in bare_name(name)), "")
 
 
 def standard_trait(key: str) -> Trait | None:

@@ -22,7 +22,7 @@ MAX_NAME_BYTES = 255
 SPARE_DISK_BYTES = 256 << 20  # a full disk would stop the database too
 CHUNK_BYTES = 1 << 20
 
-_CLUTTER = re.compile(r"__macosx|\._.*|\.ds_store|thumbs\.db|desktop\.ini|~\$.*", re.IGNORECASE)
+CLUTTER = re.compile(r"__macosx|\._.*|\.ds_store|thumbs\.db|desktop\.ini|~\$.*", re.IGNORECASE)
 _ENCRYPTED = 0x1
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError)
@@ -63,7 +63,7 @@ def _members(archive: zipfile.ZipFile, source: str) -> Members:
         path = PurePosixPath(unicodedata.normalize("NFC", name))
         if cause := _why_unsafe(member, path):
             raise InputError(f"'{member.filename}' {cause}", source)
-        if name.endswith("/") or not path.parts or any(map(_CLUTTER.fullmatch, path.parts)):
+        if name.endswith("/") or not path.parts or any(map(CLUTTER.fullmatch, path.parts)):
             continue
         _claim(path, taken, source)
         members[path] = member

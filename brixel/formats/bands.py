@@ -3,15 +3,16 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from brixel.errors import InputError
 from brixel.formats.cells import Row, Sheet
 from brixel.formats.numbers import TO_ASCII
+from brixel.formats.spectra_file import pick_signal, signal_type
 from brixel.spectra import Array, Axis
-from brixel.traits import bare_name, standard_trait
+from brixel.traits import bare_name, standard_trait, tidy_name
 
 MIN_BANDS = 3
 MIN_BANDS_UNDER_ANY_NAME = 10  # fewer, such as side1 to side4, are readings
@@ -26,13 +27,18 @@ _BAND = re.compile(
 _COUNTING_PREFIXES = {"band", "b", "channel", "ch", "pixel", "px", "v", "var"}
 _PREFIXES = {"", "x", "w", "wl", "wave", "wavelength", "nm", "wn", "r", "a", *_COUNTING_PREFIXES}
 
-Signal = Literal["reflectance", "absorbance", "unstated"]
-_SIGNALS: dict[str, Signal] = {"reflectance": "reflectance", "absorbance": "absorbance"}
-
-NO_BANDS = (
-    "no row of wavelengths or band numbers heads its columns; a table of spectra has one scan per "
-    "row, and files with one spectrum each or with spectra in columns are not supported"
+AXIS_NAME = (
+    r"(?:wavelengths?|wavenumbers?|wl|wvl|lambda|wellenlange|longueurdonde|longituddeonda"
+    r"|comprimentodeonda)(?:nm|[uμ]m|cm1|1cm)?|nm|[uμ]m|cm1"
 )
+NO_BANDS = (
+    "no row of wavelengths or band numbers heads its columns, and no column holds wavelengths"
+)
+_MISTYPED = re.compile(r"[\dOolI.,]*\d[\dOolI.,]*|\d[\d.,]*[^\d.,][\d.,]*")
+
+
+class NoBands(InputError):
+    """The file is not a table of spectra at all."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,9 @@ class BandHeader:
     names: list[str]
     bands: slice  # the columns that hold the spectrum
     axis: Axis  # in the order of the columns
-    signal: Signal
+    signal: str  # reflectance, percent, absorbance or empty
+    signals: list[str]  # the names of all that stand side by side
+    other_signals: set[str]  # the names of their columns
 
 
 class _Band(NamedTuple):
@@ -53,16 +61,17 @@ class _Band(NamedTuple):
 def find_band_header(sheet: Sheet) -> BandHeader:
     """The first row that names bands and is as wide as the table. Rows above it are titles."""
     titles: list[list[str]] = []
+    chosen = set(map(tidy_name, sheet.choices.roles))
     middle_width = sum(map(bool, sheet.cells(sheet.rows[len(sheet.rows) // 2])))
     for row, names in sheet.head():
-        groups = _band_groups(names)
+        groups = _band_groups(["" if n and n in chosen else n for n in map(tidy_name, names)])
         width = sum(map(bool, names))
         if groups and 2 * width >= middle_width:
             if any(len(set(title) - {""}) >= width for title in titles):
                 break  # the real header stands above, and these are values
             return _band_header(sheet, row, names, groups, titles)
         titles.append(names)
-    raise InputError(NO_BANDS, sheet.source)
+    raise NoBands(NO_BANDS, sheet.source)
 
 
 def names_bands(names: list[str]) -> bool:
@@ -103,26 +112,43 @@ def _band_header(
     groups: dict[str, list[_Band]],
     titles: list[list[str]],
 ) -> BandHeader:
-    prefix, group = max(groups.items(), key=lambda item: len(item[1]))
-    rivals = [g for g in groups.values() if len(g) >= min(len(group), MIN_BANDS_UNDER_ANY_NAME)]
-    if len(rivals) > 1:
-        starts = ", ".join(f"'{names[rival[0].column]}'" for rival in rivals[:4])
-        cause = f"several spectra stand side by side, starting at {starts}; keep only one of them"
-        raise sheet.error(row.line, cause)
+    least = min(max(map(len, groups.values())), MIN_BANDS_UNDER_ANY_NAME)
+    rivals = {prefix: group for prefix, group in groups.items() if len(group) >= least}
+    labels = [re.split(r"\d", names[g[0].column])[0].strip(" _.:(-") for g in rivals.values()]
+    prefix, group = list(rivals.items())[pick_signal(labels, sheet.choices, sheet.source)]
     bands = slice(group[0].column, group[-1].column + 1)
     numbers = np.array([band.number for band in group])
     remarks = [names[0], *(cell for title in titles for cell in title)]
-    unit = _unit_in([prefix, *{band.unit for band in group}]) or _unit_in(remarks, numbers)
+    unit = unit_in([prefix, *{band.unit for band in group}]) or unit_in(remarks, numbers)
+    if not (prefix or unit or _is_monotonic(numbers) or is_evenly_spaced(numbers)):
+        raise NoBands(NO_BANDS, sheet.source)
+    unit = unit or sheet.choices.axis_unit
     try:
         _check_no_thousands(names[bands], numbers, unit)
-        axis = _axis(numbers, prefix, unit)
+        axis = make_axis(numbers, prefix, unit)
         _check_columns(names, group)
+        _check_ends(sheet, names, bands)
     except ValueError as error:
         raise sheet.error(row.line, str(error)) from error
-    return BandHeader(row, names, bands, axis, _SIGNALS.get(prefix, "unstated"))
+    others = {names[band.column] for g in rivals.values() if g is not group for band in g}
+    is_scio = prefix == "spectrum" and "wrraw" in rivals  # the sample's counts over the white's
+    signal = "reflectance" if is_scio else signal_type(prefix)
+    return BandHeader(row, names, bands, axis, signal, labels if others else [], others)
 
 
-def _unit_in(texts: list[str], numbers: Array | None = None) -> str:
+def _check_ends(sheet: Sheet, names: list[str], bands: slice) -> None:
+    """A mistyped first or last band would pass for a trait."""
+    prefix = re.split(r"\d", names[bands.start])[0]
+    for name in names[: bands.start][-1:] + names[bands.stop :][:1]:
+        number = name.removeprefix(prefix)
+        looks_like_band = (
+            name.startswith(prefix) and len(number) > 2 and _MISTYPED.fullmatch(number)
+        )
+        if looks_like_band and not sheet.choices.role(name):
+            raise ValueError(f"'{name}' looks like a mistyped band; correct it or give it a role")
+
+
+def unit_in(texts: list[str], numbers: Array | None = None) -> str:
     """The one unit that some texts name. A remark counts only if it fits the axis `numbers`."""
     text = " ".join(set(texts)).lower()
     units = [u for u, form in _UNITS.items() if re.search(rf"(?<![a-z])(?:{form})(?![a-z])", text)]
@@ -133,9 +159,10 @@ def _unit_in(texts: list[str], numbers: Array | None = None) -> str:
     return " and ".join(units)
 
 
-def _axis(numbers: Array, prefix: str, unit: str) -> Axis:
-    if not (prefix or unit or _is_monotonic(numbers) or is_evenly_spaced(numbers)):
-        raise ValueError(NO_BANDS)
+def make_axis(numbers: Array, prefix: str, unit: str) -> Axis:
+    """With no unit the numbers must tell it. A ValueError says why they do not."""
+    if unit == "band":
+        return Axis(numbers, "band")
     if " and " in unit:
         raise ValueError(f"the bands are stated in both {unit}; use one unit")
     if unit == "um":
@@ -148,8 +175,8 @@ def _axis(numbers: Array, prefix: str, unit: str) -> Axis:
     if OPTICAL_NM[0] <= numbers.min() and numbers.max() <= OPTICAL_NM[1]:
         return Axis(numbers, "nm")
     raise ValueError(
-        f"the columns run from {numbers[0]:g} to {numbers[-1]:g}, which are neither band numbers "
-        f"nor NIR wavelengths in nm; if this row is the header, add the unit to the first of "
+        f"the bands run from {numbers[0]:g} to {numbers[-1]:g}, which are neither band numbers "
+        f"nor NIR wavelengths in nm; choose the axis unit, or add the unit to the first of "
         f"them, as in '{numbers[0]:g} cm-1' or '{numbers[0]:g} µm'"
     )
 

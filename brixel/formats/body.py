@@ -15,6 +15,7 @@ MAX_VALUES = 200_000_000
 COMPILED_FROM_BYTES = 16_000_000  # under this, loading the kernel takes longer than it saves
 CHUNK_ROWS = 1000
 NO_BANDS = slice(0, 0)
+_TYPE_NAMES = {"int", "float", "str", "unicode", "bool", "nonetype", ""}  # under SCiO's header
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Body:
 
 
 def read_body(sheet: Sheet, header: Row, bands: slice = NO_BANDS) -> Body:
-    """Empty rows, remarks and copies of the header are left out."""
+    """Empty rows, remarks and copies of the header are left out, and bad rows are noted."""
     names, rows = sheet.cells(header), sheet.below(header)
     if len(rows) * len(names) > MAX_VALUES:
         raise InputError(f"it has more than the limit of {MAX_VALUES:,} cells", sheet.source)
@@ -38,14 +39,19 @@ def read_body(sheet: Sheet, header: Row, bands: slice = NO_BANDS) -> Body:
     for index, (row, text) in enumerate(zip(rows, texts, strict=True)):
         if text is None:
             cells = sheet.cells(row)
-            if _holds_no_data(cells, names):
+            if holds_no_data(cells, names):
                 continue
-            cells = _fit_to_header(sheet, row, cells, names, bands)
-            if bands.stop:
-                values[index] = sheet.numbers(cells[bands], row.line, names[bands])
+            try:
+                cells = fit_to_header(sheet, row, cells, names, bands)
+                if bands.stop:
+                    values[index] = sheet.numbers(cells[bands], row.line, names[bands])
+            except InputError as error:
+                sheet.problems.add(error)
+                continue
             text = _outside(cells, bands)
         kept[index] = text
     if not kept:
+        sheet.problems.raise_any()
         raise sheet.error(header.line, "the header has no rows under it")
     return Body(
         [rows[index].line for index in kept],
@@ -59,9 +65,11 @@ def _outside(cells: list[str], bands: slice) -> list[str]:
     return cells[: bands.start] + cells[bands.stop :]
 
 
-def _holds_no_data(cells: list[str], names: list[str]) -> bool:
+def holds_no_data(cells: list[str], names: list[str]) -> bool:
     if not any(cells[1:]):
         return not any(cells) or _is_remark(cells[0])
+    if all(cell.lower() in _TYPE_NAMES for cell in cells):
+        return True
     return cells[1:] == names[1:]  # joined files repeat the header, perhaps after a byte-order mark
 
 
@@ -71,7 +79,7 @@ def _is_remark(text: str) -> bool:
     return text.startswith("# ") or not bare_name(text) or (is_wordy and len(text.split()) > 1)
 
 
-def _fit_to_header(
+def fit_to_header(
     sheet: Sheet, row: Row, cells: list[str], names: list[str], bands: slice
 ) -> list[str]:
     counts = f"it has {len(cells)} cells, but the header has {len(names)}"

@@ -5,7 +5,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from brixel.errors import InputError
+from brixel.formats.choices import NO_CHOICES, Choices
 from brixel.formats.numbers import decimal_mark, parse_number, parse_plain_numbers
+from brixel.formats.problems import MOST_PER_FILE, Problems
 from brixel.formats.text import Utf8, read_utf8
 from brixel.formats.workbook import is_workbook, read_workbook
 from brixel.spectra import Array
@@ -49,6 +51,7 @@ class Sheet:
     text: Utf8
     separator: str
     source: str
+    choices: Choices = NO_CHOICES
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -58,9 +61,16 @@ class Sheet:
     @cached_property
     def mark(self) -> str:
         """The decimal mark, judged from rows spread over the sheet."""
+        if self.choices.decimal:
+            return self.choices.decimal
         width = len(self.cells(self.rows[-1]))
         rows = self.rows[:: 1 + len(self.rows) * width // 5000]
         return decimal_mark(cell for row in [*rows, self.rows[-1]] for cell in self.cells(row))
+
+    @cached_property
+    def problems(self) -> Problems:
+        """What is wrong with single rows and cells. A reader raises these when it has seen all."""
+        return Problems(MOST_PER_FILE)
 
     def head(self) -> Iterator[tuple[Row, list[str]]]:
         """The first rows that hold anything."""
@@ -85,7 +95,7 @@ class Sheet:
 
     def number(self, cell: str, line: int, column: str) -> float:
         try:
-            return parse_number(cell, self.mark)
+            return parse_number(cell, self.mark, is_chosen=bool(self.choices.decimal))
         except ValueError as error:
             raise self.error(line, str(error), column) from error
 
@@ -145,11 +155,12 @@ def read_sheets(path: Path, source: str) -> list[Sheet]:
 
 
 def find_table(
-    path: Path, source: str, find_header: Callable[[Sheet], Header]
+    path: Path, source: str, find_header: Callable[[Sheet], Header], choices: Choices = NO_CHOICES
 ) -> tuple[Sheet, Header]:
     """The one sheet in which a header is found, with that header."""
     found, refusals = [], []
     for sheet in sorted(read_sheets(path, source), key=lambda sheet: -len(sheet.text)):
+        sheet = replace(sheet, choices=choices)
         try:
             found.append((sheet, find_header(sheet)))
         except InputError as refusal:

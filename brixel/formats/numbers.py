@@ -52,17 +52,22 @@ def decimal_mark(cells: Iterable[str]) -> str:
     return "," if clear.count(",") > clear.count(".") else "."
 
 
-def parse_number(cell: str, mark: str) -> float:
-    """A cell's value, or NaN if it is missing. A ValueError says what is wrong with it."""
+def parse_number(cell: str, mark: str, is_chosen: bool = False) -> float:
+    """A cell's value, or NaN if it is missing. A ValueError says what is wrong with it.
+
+    Where the user chose the decimal mark, the other one separates thousands.
+    """
     if is_missing(cell):
         return math.nan
     if not is_number(cell):
         raise ValueError(f"'{cell[:40]}' is not a number; correct it or leave the cell empty")
     digits = cell.translate(TO_ASCII)
     if _MAYBE_THOUSANDS.fullmatch(digits) and mark not in digits:
+        if is_chosen:
+            return float(re.sub("[.,]", "", digits))
         raise ValueError(
             f"'{cell}' is ambiguous: it could be {digits.replace(',', '.')} or "
-            f"{re.sub('[.,]', '', digits)}; use one decimal mark and no thousands separators"
+            f"{re.sub('[.,]', '', digits)}; choose the decimal mark"
         )
     if grouped := _GROUPED.fullmatch(digits):
         digits = digits.replace(grouped[1], "")

@@ -2,60 +2,74 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path, PurePosixPath
 from typing import Any
-
-import numpy as np
 
 from brixel.cube import Cube
 from brixel.errors import InputError
-from brixel.formats.envi import BINARY_SUFFIXES, open_cube
-from brixel.formats.heights import HEIGHT_SUFFIXES
+from brixel.formats.archive import CLUTTER, MAX_FILES
+from brixel.formats.envi import cube_name, find_binary, open_cube
+from brixel.formats.heights import HEIGHT_SUFFIXES, stated_pitch
+from brixel.formats.problems import Problems
+from brixel.formats.references import (
+    REFERENCE,
+    Reference,
+    as_reference,
+    is_named_reflectance,
+    with_references,
+)
 from brixel.formats.text import read_text
 from brixel.instrument import ScanSettings
 from brixel.scan import Scan
 
-_REFERENCE = re.compile(r"(white|dark)(?:[ _-]?ref(?:erence)?(?:[ _-](.+))?)?", re.IGNORECASE)
-_PANEL_HEIGHT = re.compile(r"(-?\d+(?:\.\d+)?) ?mm")
 READINGS_NAMES = ("readings.csv", "readings.tsv", "readings.xlsx", "readings.xls")
-_FOR_WHITE = "white"  # DARKREF_WHITE is the dark at the white's exposure
+MAX_SETTINGS_BYTES = 1 << 16
+_CUBE_SUFFIXES = (".raw", ".bil", ".bip", ".bsq", ".hyspex")
+_UNNAMED = re.compile(r"raw(?:_0)?|data|measurement", re.IGNORECASE)  # the folder names the shot
+_HEIGHTS = re.compile(r"(.+)[_ -]heights?", re.IGNORECASE)
+
+Files = Mapping[str, Path]  # by the name that messages give: the path within what was handed in
 
 
 @dataclass(frozen=True)
 class ScanFolder:
     scans: list[Scan]
     readings: Path | None
-    stated: dict[str, Any]  # what its instrument.toml says
+    stated: dict[str, Any]  # what its outermost instrument.toml says
     unused: list[str]  # files that were not taken for anything
 
 
 @dataclass(frozen=True)
-class _Reference:
-    kind: str
-    tag: str  # what follows WHITEREF_ or DARKREF_, in lower case
-    cube: Cube
-
-    @property
-    def height_mm(self) -> float | None:
-        match = _PANEL_HEIGHT.fullmatch(self.tag)
-        return float(match[1]) if match and self.kind == "white" else None
+class FoundScans:
+    scans: list[Scan]
+    stated: dict[str, Any]
+    kinds: dict[str, str]  # by file: scan, white, dark, heights, settings or duplicate
 
 
 def list_files(folder: Path) -> list[Path]:
     """Visible files at any depth, with S2 before S10."""
-    found = [
+    visible = (
         path
         for path in folder.rglob("*")
         if path.is_file()
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    ]
+        and not any(p[0] == "." or CLUTTER.fullmatch(p) for p in path.relative_to(folder).parts)
+    )
+    found = list(islice(visible, MAX_FILES + 1))
+    if len(found) > MAX_FILES:
+        raise InputError(f"it holds more than the limit of {MAX_FILES:,} files", folder.name)
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
 
+def named_files(folder: Path) -> dict[str, Path]:
+    return {path.relative_to(folder).as_posix(): path for path in list_files(folder)}
+
+
 def holds_scans(folder: Path) -> bool:
-    return any(path.suffix.lower() in (".hdr", ".raw") for path in list_files(folder))
+    return any(path.suffix.lower() in (".hdr", *_CUBE_SUFFIXES) for path in list_files(folder))
 
 
 def read_scan_folder(
@@ -64,123 +78,148 @@ def read_scan_folder(
     overrides: Mapping[str, Any] | None = None,
 ) -> ScanFolder:
     """Settings come from `overrides`, then the folder's instrument.toml, then `defaults`."""
-    files = list_files(folder)
-    settings_file = _only(files, ["instrument.toml"], folder)
-    stated = _read_settings(settings_file) if settings_file else {}
-    settings = ScanSettings.from_mapping({**(defaults or {}), **stated, **(overrides or {})})
-
-    scenes, references = _open_cubes(files, folder)
-    names = {name.lower() for name in scenes}
-    scans = []
-    for name, cube in scenes.items():
-        heights = _only(files, [f"{name}_height{end}" for end in HEIGHT_SUFFIXES], folder)
-        scans.append(_assemble(name, cube, references, names, heights, settings))
-
-    readings = _only(files, READINGS_NAMES, folder)
-    used = {settings_file, readings, *(path for scan in scans for path in scan.files)}
-    used |= {path for each in references for path in (each.cube.header, each.cube.binary)}
-    unused = [path.relative_to(folder) for path in files if path not in used]
-    _refuse_strays(unused)
-    return ScanFolder(scans, readings, stated, [path.as_posix() for path in unused])
+    files, problems = named_files(folder), Problems()
+    found = gather_scans(files, problems, defaults, overrides)
+    readings = _only([n for n, p in files.items() if p.name.lower() in READINGS_NAMES], problems)
+    problems.raise_any()
+    if not found.scans:
+        raise InputError("there is no scan of fruit (an ENVI .hdr with its binary)", folder.name)
+    unused = [n for n in files if found.kinds.get(n, "duplicate") == "duplicate" and n != readings]
+    return ScanFolder(found.scans, files.get(readings), found.stated, unused)
 
 
-def _only(files: list[Path], names: Iterable[str], folder: Path) -> Path | None:
-    wanted = {name.lower() for name in names}
-    found = [path for path in files if path.name.lower() in wanted]
-    if len(found) > 1:
-        first, second = (path.relative_to(folder).as_posix() for path in found[:2])
-        raise InputError(f"{first} is there for the same purpose; keep one of them", second)
-    return found[0] if found else None
+def gather_scans(
+    files: Files,
+    problems: Problems,
+    defaults: Mapping[str, Any] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> FoundScans:
+    """The scans that are whole. What is wrong with the others goes to `problems`."""
+    kinds: dict[str, str] = {}
+    stated = _read_all_settings(files, kinds, problems)
+    scenes, references = _open_cubes(files, kinds, problems)
+    heights = _height_maps(files, set(scenes), kinds, problems)
+
+    def assemble(name: str, cube: Cube) -> Scan | None:
+        own = [keys for at, keys in stated.items() if at in PurePosixPath(cube.source).parents]
+        layers = [defaults or {}, *own, overrides or {}]
+        settings = ScanSettings.from_mapping({k: v for each in layers for k, v in each.items()})
+        scan = with_references(name, cube, references, names, settings)
+        if scan and (source := heights.get(name.lower())):
+            settings = replace(scan.settings, **stated_pitch(files[source], source))
+            return replace(scan, heights=files[source], settings=settings)
+        return scan
+
+    names, scans = set(scenes), []
+    for name, cube in filter(
+        None, (_best(c, references, kinds, problems) for c in scenes.values())
+    ):
+        with problems.noted():
+            scans += filter(None, [assemble(name, cube)])
+    return FoundScans(scans, next(iter(stated.values()), {}), kinds)
 
 
-def _read_settings(path: Path) -> dict[str, Any]:
+def _only(sources: list[str], problems: Problems) -> str:
+    for other in sources[1:]:
+        cause = f"{sources[0]} is there for the same purpose; keep one of them"
+        problems.add(InputError(cause, other))
+    return sources[0] if sources else ""
+
+
+def _read_all_settings(
+    files: Files, kinds: dict[str, str], problems: Problems
+) -> dict[PurePosixPath, dict[str, Any]]:
+    """By the folder that they hold for, outermost first."""
+    stated = {}
+    sources = [source for source, path in files.items() if path.name.lower() == "instrument.toml"]
+    for source in sorted(sources, key=lambda source: source.count("/")):
+        kinds[source] = "settings"
+        folder = PurePosixPath(source).parent if len(sources) > 1 else PurePosixPath()
+        with problems.noted():
+            stated[folder] = read_settings(files[source], source)
+    return stated
+
+
+def read_settings(path: Path, source: str) -> dict[str, Any]:
+    if path.stat().st_size > MAX_SETTINGS_BYTES:
+        raise InputError("it is too large to hold an instrument's settings", source)
     try:
-        stated = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"it is not valid TOML: {error}", path.name) from error
-    checked = ScanSettings.from_mapping(stated, path.name)
+        stated = tomllib.loads("\n".join(read_text(path, source).splitlines()))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not valid TOML: {error}", source) from error
+    checked = ScanSettings.from_mapping(stated, source)
     return {key.lower(): getattr(checked, key.lower()) for key in stated}
 
 
-def _open_cubes(files: list[Path], folder: Path) -> tuple[dict[str, Cube], list[_Reference]]:
-    scenes: dict[str, Cube] = {}
+def _open_cubes(
+    files: Files, kinds: dict[str, str], problems: Problems
+) -> tuple[dict[str, list[tuple[str, Cube]]], list[Reference]]:
+    """Scenes come by their sample's name in lower case, even those that cannot be opened."""
+    scenes: dict[str, list[tuple[str, Cube]]] = {}
     references = []
-    taken: dict[str, str] = {}
-    for header in (path for path in files if path.suffix.lower() == ".hdr"):
-        cube = open_cube(header, header.relative_to(folder).as_posix())
-        stem = Path(header.stem)  # x.bil.hdr names the sample x
-        name = stem.stem if stem.suffix.lower() in BINARY_SUFFIXES else stem.name
-        if match := _REFERENCE.fullmatch(name):
-            references.append(_Reference(match[1].lower(), (match[2] or "").lower(), cube))
-        elif (first := taken.setdefault(name.lower(), cube.source)) != cube.source:
-            raise InputError(f"{first} names the same sample; rename one of them", cube.source)
+    for source, header in files.items():
+        if header.suffix.lower() != ".hdr":
+            continue
+        cube = None
+        with problems.noted():
+            cube = open_cube(header, source)
+        if reference := as_reference(cube_name(header), source, cube):
+            references.append(reference)
         else:
-            scenes[name] = cube
-    if not scenes:
-        raise InputError("there is no scan of fruit (an ENVI .hdr with its binary)", folder.name)
+            name = _sample_name(header, source)
+            scenes.setdefault(name.lower(), []).extend([(name, cube)] if cube else [])
+        kind = "scan" if not reference else "white" if reference.kind == "white" else "dark"
+        kinds |= dict.fromkeys(_sources_of(header, source), kind)
+    for source, path in files.items():
+        if source not in kinds and path.suffix.lower() in _CUBE_SUFFIXES:
+            kinds[source] = "scan"
+            problems.add(InputError(f"its header, {path.stem}.hdr, is missing", source))
     return scenes, references
 
 
-def _refuse_strays(unused: list[Path]) -> None:
-    for path in unused:
-        if path.suffix.lower() in (".raw", ".bil", ".bip", ".bsq", ".hyspex"):
-            raise InputError(f"its header, {path.stem}.hdr, is missing", path.as_posix())
-        if path.stem.lower().endswith("_height") and path.suffix.lower() in HEIGHT_SUFFIXES:
-            raise InputError("no scan has the name of this height map", path.as_posix())
+def _sources_of(header: Path, source: str) -> list[str]:
+    paths = filter(None, (header, find_binary(header)))
+    return [PurePosixPath(source).with_name(path.name).as_posix() for path in paths]
 
 
-def _assemble(
-    name: str,
-    cube: Cube,
-    references: list[_Reference],
-    names: set[str],
-    heights: Path | None,
-    settings: ScanSettings,
-) -> Scan:
-    # References in the cube's own folder come before those in the folders above it.
-    in_reach = [each for each in references if each.cube.header.parent in cube.header.parents]
-    in_reach.sort(key=lambda each: len(each.cube.header.parts))
-    panels = {each.height_mm: each.cube for each in in_reach if each.height_mm is not None}
-    white = _pick("white", name, cube, in_reach, names)
-    if white is None and panels:
-        white = panels[min(panels, key=abs)]
-    dark = _pick("dark", name, cube, in_reach, names)
-    if white is None or dark is None:
-        kind = "white" if white is None else "dark"
-        cause = f"its {kind} reference is missing; add {kind.upper()}REF.hdr and its binary"
-        raise InputError(cause, cube.source)
-    darks = {each.tag: each.cube for each in in_reach if each.kind == "dark"}
-    stack = dict(sorted(panels.items())) if len(panels) > 1 else {}
-    scan = Scan(name, cube, white, dark, darks.get(_FOR_WHITE, dark), stack, heights, settings)
-    for reference in (white, dark, scan.white_dark, *stack.values()):
-        _check_fit(reference, cube)
-    return scan
+def _sample_name(header: Path, source: str) -> str:
+    name = re.sub("(?i)^reflectance_(?=.)", "", cube_name(header))
+    folder = PurePosixPath(source).parent.name.removesuffix(".zip")
+    return (
+        folder if folder and _UNNAMED.fullmatch(name) and not REFERENCE.fullmatch(folder) else name
+    )
 
 
-def _pick(
-    kind: str, name: str, cube: Cube, references: list[_Reference], names: set[str]
-) -> Cube | None:
-    """The sample's own reference, or else the nearest one that belongs to no sample."""
-    flat = [each for each in references if each.kind == kind and each.height_mm is None]
-    own = [each for each in flat if each.tag == name.lower()]
-    shared = [each for each in flat if each.tag not in {*names, _FOR_WHITE}]
-    if not (candidates := own or shared):
-        return None
-    nearest = candidates[-1].cube
-    for other in (each.cube for each in candidates[:-1]):
-        if other.header.parent == nearest.header.parent:
-            cause = f"both {other.source} and {nearest.source} could be its {kind} reference"
-            raise InputError(f"{cause}; remove one, or name it after its sample", cube.source)
-    return nearest
+def _best(
+    cubes: list[tuple[str, Cube]],
+    references: list[Reference],
+    kinds: dict[str, str],
+    problems: Problems,
+) -> tuple[str, Cube] | None:
+    """Of a Specim shot's raw and corrected cubes, the raw one shows what was saturated."""
+    if len(cubes) == 2 and sum(is_named_reflectance(cube) for _, cube in cubes) == 1:
+        raw, corrected = sorted(cubes, key=lambda pair: is_named_reflectance(pair[1]))
+        folders = PurePosixPath(raw[1].source).parents
+        has_white = any(each.kind == "white" and each.folder in folders for each in references)
+        kept, (_, spare) = (raw, corrected) if has_white else (corrected, raw)
+        kinds |= dict.fromkeys(_sources_of(spare.header, spare.source), "duplicate")
+        return kept
+    for _, other in cubes[1:]:
+        cause = f"{cubes[0][1].source} names the same sample; rename one of them"
+        problems.add(InputError(cause, other.source))
+    return cubes[0] if cubes else None
 
 
-def _check_fit(reference: Cube, cube: Cube) -> None:
-    if reference.samples != cube.samples:
-        widths = f"{reference.samples} samples wide, but {cube.source} is {cube.samples}"
-        raise InputError(f"the reference is {widths}", reference.source)
-    unstated = "band" in (reference.axis.unit, cube.axis.unit)
-    if reference.bands != cube.bands or not (
-        unstated or np.allclose(reference.axis.values, cube.axis.values, rtol=1e-3)
-    ):
-        cause = f"the reference has {reference.axis}, but {cube.source} has {cube.axis}"
-        raise InputError(cause, reference.source)
+def _height_maps(
+    files: Files, names: set[str], kinds: dict[str, str], problems: Problems
+) -> dict[str, str]:
+    found = defaultdict(list)
+    for source, path in files.items():
+        match = _HEIGHTS.fullmatch(path.stem)
+        is_table = path.suffix.lower() == ".csv" and not names  # such as plant_height.csv
+        if match and path.suffix.lower() in HEIGHT_SUFFIXES and not is_table:
+            kinds[source] = "heights"
+            found[match[1].lower()].append(source)
+            if match[1].lower() not in names:
+                problems.add(InputError("no scan has the name of this height map", source))
+    return {name: _only(sources, problems) for name, sources in found.items()}

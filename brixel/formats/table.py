@@ -1,105 +1,81 @@
-"""Tables of point spectra, one scan per row."""
+"""Files of point spectra. Tables with a scan per row are read here, and others handed on."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from brixel.errors import InputError
 from brixel.formats.bands import (
+    AXIS_NAME,
     MIN_BANDS_UNDER_ANY_NAME,
     BandHeader,
+    NoBands,
     could_be_wavelengths,
     find_band_header,
     is_evenly_spaced,
 )
 from brixel.formats.body import Body, read_body
 from brixel.formats.cells import Sheet, find_table
-from brixel.formats.columns import BATCH, POOL, Columns, names_sample
+from brixel.formats.choices import NO_CHOICES, Choices
+from brixel.formats.columns import Columns
+from brixel.formats.devices import device_format, read_device_file
+from brixel.formats.spectra_columns import ColumnBlock, find_column_block, read_columns
+from brixel.formats.spectra_file import SpectraFile, finished
 from brixel.spectra import Array, Spectra, number_by_first_appearance
-from brixel.traits import bare_name, standard_trait
+from brixel.traits import standard_trait
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dpt", ".prn", ".xlsx", ".xlsm", ".xls", ".ods")
 
 MIN_FRUIT_TO_TELL = 10  # that shared readings are no coincidence
 
-_DEVICE_FORMATS = {r"\.(?:j?dx|jcm)": "JCAMP-DX", r"\.spc": "SPC", r"\.asd": "ASD", r"\.\d": "OPUS"}
-_AXIS_NAME = r"(?:wavelengths?|wavenumbers?|wl|lambda)(?:nm|cm1)?|nm|cm1"
 # The top left cell is often blank or names the header row, while the column under it holds ids.
-_CORNER = rf"|unnamed0|{_AXIS_NAME}"
-_MICRONIR_REPEAT = re.compile(r"-\d+\.sam$")
+_CORNER = rf"|unnamed0|{AXIS_NAME}"
 
 
-def read_spectra(path: Path, source: str = "") -> Spectra:
-    """Read a CSV, TSV or workbook. Messages call it `source`, by default its file name."""
-    source = source or path.name
-    _refuse_device_format(source)
-    sheet, header = find_table(path, source, find_band_header)
+def read_spectra(path: Path, source: str = "", choices: Choices = NO_CHOICES) -> Spectra:
+    """Read a table or a device's file. Messages call it `source`, by default its file name."""
+    return read_spectra_file(path, source or path.name, choices).spectra
+
+
+def read_spectra_file(path: Path, source: str, choices: Choices) -> SpectraFile:
+    if form := device_format(path, source):
+        return read_device_file(path, source, form, choices)
+    sheet, header = find_table(path, source, _find_layout, choices)
+    file = read_columns(sheet, header) if isinstance(header, ColumnBlock) else _rows(sheet, header)
+    return replace(file, spectra=replace(file.spectra, source=source))
+
+
+def _find_layout(sheet: Sheet) -> ColumnBlock | BandHeader:
+    block = find_column_block(sheet)
+    if not block and sheet.choices.layout == "columns":
+        raise NoBands("its first column holds no wavelengths", sheet.source)
+    return block or find_band_header(sheet)
+
+
+def _rows(sheet: Sheet, header: BandHeader) -> SpectraFile:
     body = read_body(sheet, header.row, header.bands)
-    _check_scans_are_rows(sheet, header, body)
-    columns = Columns(sheet, body)
-    order = np.argsort(header.axis.values)
-    values = body.values if (np.diff(order) == 1).all() else body.values.take(order, axis=1)
-    samples = _samples(columns)
-    spectra = Spectra(
-        values=_measured(sheet, body.lines, values),
-        axis=header.axis.take(order),
-        sample=np.array(samples or [str(row + 1) for row in range(len(values))]),
-        batch=columns.take_text(BATCH),
-        region=columns.take_regions(),
-        pool=columns.take_text(POOL),
-        traits=columns.take_traits(),
-        descriptions=columns.descriptions,
-        signal=header.signal,
-        source=source,
-    )
+    _check_header_is_single(sheet, header, body)
+    columns = Columns(sheet, body, header.other_signals)
+    samples = columns.take_scan_ids(_CORNER)
+    numbers = [str(row + 1) for row in range(len(body.values))]
+    values = _measured(columns, body.values)
+    spectra = columns.spectra(values, header.axis, samples or numbers)
     if samples is None:
         _check_no_hidden_repeats(spectra)
-    return spectra
+    spectra = finished(spectra, header.signal, sheet.choices)
+    return SpectraFile(
+        spectra, "rows", "cells" if samples else "order", columns.roles, header.signals
+    )
 
 
-def _refuse_device_format(source: str) -> None:
-    for suffix, name in _DEVICE_FORMATS.items():
-        if re.fullmatch(suffix, Path(source).suffix.lower()):
-            advice = "export the spectra as one table, with one scan per row"
-            raise InputError(f"{name} files are not supported; {advice}", source)
-
-
-def _check_scans_are_rows(sheet: Sheet, header: BandHeader, body: Body) -> None:
-    """Numbered fruit look just like band numbers, so look for wavelengths in other places."""
-    numbered = header.axis.unit == "band"
-    if header.bands.start and _runs_down_the_spectrum(body.names[0], body.columns[0], numbered):
-        cause = "its first column holds wavelengths; transpose it so that each row is one scan"
-        raise InputError(cause, sheet.source)
+def _check_header_is_single(sheet: Sheet, header: BandHeader, body: Body) -> None:
     first = body.values[0]
-    is_long = len(first) >= MIN_BANDS_UNDER_ANY_NAME
-    if numbered and is_long and could_be_wavelengths(first) and is_evenly_spaced(first):
+    if header.axis.unit != "band" or len(first) < MIN_BANDS_UNDER_ANY_NAME:
+        return
+    if could_be_wavelengths(first) and is_evenly_spaced(first):
         cause = "it holds wavelengths under a header of band numbers; keep only the wavelengths"
         raise sheet.error(body.lines[0], cause)
-
-
-def _runs_down_the_spectrum(name: str, cells: list[str], numbered: bool) -> bool:
-    if names_sample(name) or not all(re.fullmatch(r"\d+[.,]?\d*", cell) for cell in cells):
-        return False
-    numbers = np.array([float(cell.replace(",", ".")) for cell in cells])
-    if not could_be_wavelengths(numbers):
-        return False
-    if re.fullmatch(_AXIS_NAME, bare_name(name)):
-        return True
-    is_grid = len(numbers) >= MIN_BANDS_UNDER_ANY_NAME and is_evenly_spaced(numbers)
-    return is_grid and (numbered or (not name and np.median(np.abs(np.diff(numbers))) != 1))
-
-
-def _samples(columns: Columns) -> list[str] | None:
-    samples = columns.take_samples(_CORNER)
-    if samples is None:
-        return None
-    if "" in samples:
-        raise columns.sheet.error(
-            columns.lines[samples.index("")],
-            "the scan has no sample id; fill it in or delete the row",
-        )
-    return [_MICRONIR_REPEAT.sub("", sample) for sample in samples]
 
 
 def _check_no_hidden_repeats(spectra: Spectra) -> None:
@@ -113,15 +89,15 @@ def _check_no_hidden_repeats(spectra: Spectra) -> None:
             is_shared = number_by_first_appearance(fruit, column).max() == fruit.max()
             if is_shared and len(np.unique(column)) > fruit.max() / 2 + 1:
                 cause = f"rows with the same '{name}' share their readings, as repeats do"
-                advice = "head that column 'sample' if it names the fruit, or 'pool' if a pool"
+                advice = "give that column the role id if it names the fruit, or pool if a pool"
                 raise InputError(f"{cause}; {advice}", spectra.source)
 
 
-def _measured(sheet: Sheet, lines: list[int], values: Array) -> Array:
+def _measured(columns: Columns, values: Array) -> Array:
     """Felix instruments pad both ends of a scan with zeros, for bands they did not measure."""
     for row in np.flatnonzero(np.isnan(values[:, 0])):
         if np.isnan(values[row]).all():
-            raise sheet.error(lines[row], "the row has no spectrum; fill it in or delete the row")
+            columns.note(columns.lines[row], "the row has no spectrum; fill it in or delete it")
     for row in np.flatnonzero(~values[:, [0, 1, -2, -1]].any(axis=1)):
         if len(measured := np.flatnonzero(values[row])):
             values[row, : measured[0]] = values[row, measured[-1] + 1 :] = np.nan

@@ -3,8 +3,10 @@
 import csv
 import datetime
 import io
+import re
 import zipfile
 from pathlib import Path
+from typing import IO
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
@@ -13,11 +15,21 @@ from brixel.errors import InputError
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # XLSX and ODS; XLS
 MAX_UNPACKED_BYTES = 1 << 30
 MAX_CELLS = 30_000_000
+_SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml")
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,7})(\d{1,10})"[^>/]{0,150}>')
 
 
 def is_workbook(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(4) in SIGNATURES
+
+
+def has_several_sheets(path: Path) -> bool:
+    """Only for a file that has been read without error."""
+    if not is_workbook(path):
+        return False
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        return len(book.sheet_names) > 1
 
 
 def read_workbook(path: Path, source: str) -> dict[str, str]:
@@ -42,6 +54,23 @@ def _check_unpacked_size(path: Path, source: str) -> None:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
                 limit = f"{MAX_UNPACKED_BYTES >> 20:,} MiB"
                 raise InputError(f"it unpacks to more than the limit of {limit}; use CSV", source)
+            for name in filter(_SHEET_PART.fullmatch, archive.namelist()):
+                with archive.open(name) as part:
+                    _check_extent(part, source)
+
+
+def _check_extent(sheet: IO[bytes], source: str) -> None:
+    """calamine sets memory aside for every cell up to the farthest one, even if that is a stray."""
+    rows, letters, rest = 0, b"A", b""
+    while piece := sheet.read(1 << 22):
+        if cells := _FILLED_CELL.findall(rest + piece):
+            rows = max(rows, int(cells[-1][1]))
+            letters = max({letters, *(cell[0] for cell in cells)}, key=lambda c: (len(c), c))
+        rest = piece[-200:]
+    columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    if rows * columns > MAX_CELLS:
+        cause = f"a sheet reaches column {letters.decode()} and row {rows:,}, past the limit of"
+        raise InputError(f"{cause} {MAX_CELLS:,} cells; delete any stray cell", source)
 
 
 def _sheet_text(sheet: CalamineSheet, source: str) -> str:

@@ -7,17 +7,13 @@ from pathlib import Path
 
 from brixel.errors import InputError
 from brixel.formats.archive import unpack
+from brixel.formats.bands import NO_BANDS
+from brixel.formats.choices import NO_CHOICES, Choices
 from brixel.formats.envi import find_header
 from brixel.formats.readings import read_readings
-from brixel.formats.scan_folder import (
-    READINGS_NAMES,
-    ScanFolder,
-    holds_scans,
-    list_files,
-    read_scan_folder,
-)
-from brixel.formats.table import TABLE_SUFFIXES, read_spectra
+from brixel.formats.scan_folder import ScanFolder, holds_scans
 from brixel.model import Model
+from brixel.pipelines.intake import Intake, take_in
 from brixel.progress import Progress, silent
 from brixel.readings import attach
 from brixel.spectra import Spectra
@@ -35,31 +31,50 @@ def opened(path: Path, progress: Progress = silent) -> Iterator[Path]:
         yield folder
 
 
-def find_scans(path: Path) -> ScanFolder | None:
-    """None where an opened path holds a table."""
+def find_scans(path: Path, choices: Choices = NO_CHOICES) -> ScanFolder | None:
+    """None where an opened path holds point spectra."""
     if find_header(path):
         raise InputError("give the folder that holds this cube and its references", path.name)
-    return read_scan_folder(path) if path.is_dir() and holds_scans(path) else None
+    if not path.is_dir() or not holds_scans(path):
+        return None
+    with taken_in(path, choices) as intake:
+        zipped = [file.name for file in intake.files if file.kind == "zip"]
+    if zipped:
+        raise InputError("it lies among scans; unpack it or skip it", zipped[0])
+    if not intake.scans:
+        raise InputError("there is no scan of fruit (an ENVI .hdr with its binary)", path.name)
+    tables = [file for file in intake.files if file.kind == "readings"]
+    if len(tables) > 1:
+        raise InputError(f"{tables[0].name} holds readings too; keep one table", tables[1].name)
+    unused = [f.name for f in intake.files if f.kind in ("unused", "duplicate", "spectra")]
+    return ScanFolder(intake.scans, tables[0].path if tables else None, intake.settings, unused)
 
 
-def load_table(path: Path, readings: Path | None = None) -> Spectra:
-    """A table, or a folder that holds one table and perhaps its readings."""
-    if path.is_dir():
-        tables = [file for file in list_files(path) if file.suffix.lower() in TABLE_SUFFIXES]
-        beside = [file for file in tables if file.name.lower() in READINGS_NAMES]
-        readings = readings or (beside[0] if len(beside) == 1 else None)
-        tables = [file for file in tables if not (readings and file.samefile(readings))]
-        if len(tables) != 1:
-            found = ", ".join(file.name for file in tables[:5]) or "none"
-            raise InputError(
-                f"it must hold scans or one table of spectra; found {found}", path.name
-            )
-        path = tables[0]
-    return with_readings(read_spectra(path), readings)
+@contextmanager
+def taken_in(
+    path: Path, choices: Choices, readings: Path | None = None, progress: Progress = silent
+) -> Iterator[Intake]:
+    """An intake that has no problems. What its zips hold is gone after the block."""
+    with tempfile.TemporaryDirectory(prefix="brixel-") as scratch:
+        intake = take_in(path, Path(scratch), choices, readings=readings, progress=progress)
+        intake.raise_problems()
+        yield intake
 
 
-def with_readings(spectra: Spectra, readings: Path | None) -> Spectra:
-    return attach(spectra, read_readings(readings)) if readings else spectra
+def load_table(path: Path, readings: Path | None = None, choices: Choices = NO_CHOICES) -> Spectra:
+    """The point spectra in a file, a folder or a zip, with the readings that lie beside them."""
+    with taken_in(path, choices, readings) as intake:
+        if intake.scans:
+            raise InputError("it holds zipped scans; unpack them", path.name)
+        if intake.spectra is None:
+            raise InputError(f"it holds no spectra: {NO_BANDS}", path.name)
+        return intake.spectra
+
+
+def with_readings(
+    spectra: Spectra, readings: Path | None, choices: Choices = NO_CHOICES
+) -> Spectra:
+    return attach(spectra, read_readings(readings, choices=choices)) if readings else spectra
 
 
 def load_spectra(
@@ -67,14 +82,15 @@ def load_spectra(
     readings: Path | None = None,
     model: Model | None = None,
     progress: Progress = silent,
+    choices: Choices = NO_CHOICES,
 ) -> Spectra:
     """Scans give a row per fruit and region, corrected as the model's own scans were."""
     with opened(path) as data:
-        folder = find_scans(data)
+        folder = find_scans(data, choices)
         if folder is None:
-            return load_table(data, readings)
+            return load_table(data, readings, choices)
         # Tables should not wait for SciPy to load.
         from brixel.pipelines.scans import model_spectra
 
         spectra = model_spectra(folder.scans, model, path.name, progress)
-        return with_readings(spectra, readings or folder.readings)
+        return with_readings(spectra, readings or folder.readings, choices)

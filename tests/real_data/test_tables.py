@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from brixel.errors import InputError
 from brixel.formats.readings import read_readings
 from brixel.formats.table import read_spectra
 from brixel.readings import attach
@@ -78,23 +77,3 @@ def test_sugarcane_readings_join_their_spectra(data):
     frame = pd.read_csv(folder / "References.csv", sep=";", index_col=0, na_values="NA ")
     for name, column in frame.loc[spectra.sample.astype(int)].items():
         assert_allclose(spectra.traits[name.lower()], column)
-
-
-@pytest.mark.parametrize(
-    ("device", "message"),
-    [
-        ("asd", "ASD files are not supported"),
-        ("jcamp", "JCAMP-DX files are not supported"),
-        ("opus", "OPUS files are not supported"),
-        ("spc", "SPC files are not supported"),
-        ("innospectra", "one spectrum each"),
-        ("ocean", "one spectrum each"),
-        ("scio", "several spectra stand side by side"),
-    ],
-)
-def test_other_devices_files_are_refused(data, device, message):
-    paths = list((data / "exports" / device).iterdir())
-    assert paths
-    for path in paths:
-        with pytest.raises(InputError, match=message):
-            read_spectra(path)

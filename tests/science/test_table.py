@@ -125,9 +125,11 @@ TEN = range(10)
         ("id,9000,8000,7000\nA,1,2,3", "add the unit.*'9000 cm-1'"),
         ("id,a,b,c\nA,1,2,3\nB,1,2,3", "no row of wavelengths"),
         ("0.31,0.32,0.33\n0.41,0.42,0.43", "neither band numbers nor"),
-        ("nm,value\n900,0.1\n910,0.2\n920,0.3", "one spectrum each"),
-        ("Wavelength,501,502,503\n" + TRANSPOSED, "transpose"),
-        (",1,2,3\n" + TRANSPOSED, "transpose"),
+        ("id,9O0,910,920,930\nA,1,2,3,4", "'9O0' looks like a mistyped band"),
+        ("id,900,910,920,93o\nA,1,2,3,4", "'93o' looks like a mistyped band"),
+        ("nm,value\n900,0.1\n910,0.2\n920,0.3\n920,0.3", "line 5: the wavelength is repeated"),
+        (TRANSPOSED, "3 columns of values name no fruit"),
+        ("Wavelength,500,510,520\n" + TRANSPOSED, "choose the layout"),
         ("mango,brix,900,910,920\n" + REPEATS, "same 'mango' share their readings"),
         (
             ",".join(f"wl{n}" for n in TEN) + "\n" + ",".join(f"9{n}0" for n in TEN),
@@ -176,6 +178,15 @@ def test_the_one_sheet_with_spectra_is_read(tmp_path):
         read_spectra(write_workbook(path, Notes=[["by", "the lab"]], Day=bad))
     with pytest.raises(InputError, match="sheet 'May' and sheet 'June' each hold a table"):
         read_spectra(write_workbook(path, May=good, June=bad))
+
+
+def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "day.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["brix", 900, 910, 920])
+        sheet.write(40_000, 800, "x")
+    with pytest.raises(InputError, match="column ADU and row 40,001"):
+        read_spectra(tmp_path / "day.xlsx")
 
 
 def test_a_failed_formula_is_not_taken_for_an_empty_cell(tmp_path):

@@ -1,6 +1,7 @@
 """Tell whether a model still holds for a batch, and why not. docs/drift.md lists the keys."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,14 @@ def _reading_checks(model: Model, batch: Batch) -> list[Check]:
         return []
     columns = (c[~checked.stray] for c in (checked.readings, checked.predicted, checked.fruit))
     readings, predicted, fruit = columns
-    checks = agreement(readings, predicted, fruit, Expectation.of(model), checked.error)
+    usual = Expectation.of(model)
+    if model.validation.fruit:
+        checks = agreement(readings, predicted, fruit, usual, checked.error)
+    else:
+        # With no known error, a bias is judged by the readings' own scatter, and SEP not at all.
+        error = max(float((readings - predicted).std()), 1e-6 * model.trait_sd)
+        found = agreement(readings, predicted, fruit, replace(usual, error=error), error)
+        checks = [check for check in found if check.name != "sep"]
     return [*checks, at_most("stray_readings", checked.stray.mean(), [STRAY_SHARE, 1])]
 
 

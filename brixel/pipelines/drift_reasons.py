@@ -42,20 +42,20 @@ def _amount(model: Model, value: float) -> str:
 
 def _finding(model: Model, batch: Batch, check: Check, raised: list[Check]) -> str:
     value = check.value
-    error = _amount(model, model.validation.rmse)
     match check.name:
         case "bias":
             return (
                 f"The model predicts {_amount(model, abs(value))} too "
-                f"{'low' if value > 0 else 'high'} on average; its usual error is {error}. "
+                f"{'low' if value > 0 else 'high'} on average. "
                 "The season, the fruit's temperature, the instrument or the way that readings are "
                 "taken has probably changed. Check the reference method first."
             )
         case "sep":
             return (
                 f"Predictions scatter more than they should around the readings: SEP is "
-                f"{_amount(model, value)}, against a usual error of {error}. Look for mixed-up "
-                "fruit or careless scans; otherwise these are fruit that the model does not know."
+                f"{_amount(model, value)}, against a usual error of "
+                f"{_amount(model, model.validation.rmse)}. Look for mixed-up fruit or careless "
+                "scans; otherwise these are fruit that the model does not know."
             )
         case "slope":
             return (
@@ -138,7 +138,7 @@ def _reassurances(
     found = []
     if not names & {*SPECTRAL, "out_of_range", "reliability"}:
         found.append("The spectra are like those that the model was calibrated on.")
-    if "bias" in values and not names & {"bias", "sep", "slope"}:
+    if "sep" in values and not names & {"bias", "sep", "slope"}:
         found.append(
             f"The readings of {batch.counts['readings']} fruit agree with the predictions within "
             f"their limits: bias {_amount(model, values['bias'])}, "

@@ -148,6 +148,14 @@ def test_fallen_map_reliability(model):
         assert report["reliability"]["validation"]["mean"] == pytest.approx(0.8)
 
 
+def test_a_model_that_was_never_validated_is_judged_by_the_readings_own_scatter(model):
+    unknown = replace(model, validation=replace(model.validation, fruit=0, rmse=model.trait_sd))
+    batch = table(30, seed=1)
+    assert "sep" not in drift_report(unknown, batch)["checks"]
+    assert drift_report(unknown, batch)["verdict"] == "ok"
+    assert drift_report(unknown, with_brix(batch, batch.traits["brix"] + 1))["verdict"] == "drift"
+
+
 def test_blank_scans_are_counted(model):
     batch = table(30, seed=1)
     batch.values[:10, 5] = np.nan

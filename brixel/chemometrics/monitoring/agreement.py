@@ -47,7 +47,7 @@ class Expectation:
         if held.sum() >= MIN_HELD_OUT and np.ptp(readings[held]):
             readings = readings[held]
             response = _slope(readings, record.held_out[held])
-        fruit = figures.fruit
+        fruit = max(figures.fruit, MIN_HELD_OUT)  # a model may never have been validated
         # A transferred model owes its offset to the new fruit, on which it was also validated.
         anchors = min(fruit, model.fruit) if "parent" in model.provenance else model.fruit
         return cls(

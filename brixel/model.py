@@ -106,6 +106,11 @@ class Model:
     def verdict(self) -> str:
         figures, trait = self.validation, trait_label(self.trait)
         error = f"{figures.rmse:.3g} {self.unit}".strip()
+        if not figures.fruit:
+            return (
+                f"This model is not validated: {figures.method}. Its error is unknown, and its "
+                "intervals are as wide as its whole range. Do not rank or grade by it."
+            )
         if figures.r2 < NO_BETTER_R2:
             return (
                 f"This model is no better than guessing the mean {trait} for every fruit "

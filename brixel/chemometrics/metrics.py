@@ -8,7 +8,7 @@ import numpy as np
 
 from brixel.spectra import Array
 
-UNUSABLE = "unusable"
+UNUSABLE, UNMEASURED = "unusable", "not validated"
 USABLE_RPD = 1.4
 GRADES = ((2.5, "excellent"), (2.0, "very good"), (1.8, "good"), (USABLE_RPD, "fair"))
 
@@ -45,9 +45,14 @@ class Validation:
             method=method,
         )
 
+    @classmethod
+    def unmeasured(cls, trait_sd: float, why: str) -> Self:
+        """No fruit was held out, so the figures are those of guessing the mean."""
+        return cls(trait_sd, 0.0, 1.0, 0.0, None, UNMEASURED, 0, why)
+
     @property
     def usable(self) -> bool:
-        return self.grade != UNUSABLE
+        return self.grade not in (UNUSABLE, UNMEASURED)
 
 
 def rmse(errors: Array) -> float:

@@ -8,9 +8,10 @@ from brixel.cli.drift import drift
 from brixel.cli.inspect import inspect
 from brixel.cli.map import map_command
 from brixel.cli.predict import predict
+from brixel.cli.transfer import transfer
 
 
-@click.group(cls=Commands, commands=[inspect, calibrate, predict, map_command, drift])
+@click.group(cls=Commands, commands=[inspect, calibrate, predict, map_command, drift, transfer])
 @click.version_option(package_name="brixel")
 def cli() -> None:
     """Measure fruit quality from spectra and scans."""

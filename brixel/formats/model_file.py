@@ -15,6 +15,7 @@ from brixel.chemometrics import pretreatment, reduction, regression
 from brixel.chemometrics.metrics import Validation
 from brixel.chemometrics.pls import PLS
 from brixel.chemometrics.space import ScoreSpace
+from brixel.chemometrics.transfer.standardisation import BandMix, ComponentShift
 from brixel.errors import InputError
 from brixel.model import CalibrationFruit, Member, Model, Repeatability
 from brixel.spectra import Array, Axis
@@ -48,6 +49,8 @@ KINDS: dict[str, Any] = {
     "chosen-bands": reduction.ChosenBands,
     "projection": reduction.Projection,
     "kernel-projection": reduction.KernelProjection,
+    "band-mix": BandMix,
+    "component-shift": ComponentShift,
     "pls": PLS,
     "ols": regression.OLS,
     "ridge": regression.Ridge,

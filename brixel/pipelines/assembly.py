@@ -63,7 +63,7 @@ def assemble(
         fingerprints=np.unique(
             fingerprints(scans, data.spectra.batch[used], data.spectra.sample[used])
         ),
-        repeatability=_repeatability(members, space, scans, data.row_of_scan[used], X, t2, q),
+        repeatability=repeatability(members, space, scans, data.row_of_scan[used], X, t2, q),
     )
     return Assembled(model, X, t2, q)
 
@@ -93,12 +93,22 @@ def _space(
     training: Array,
     seed: int,
 ) -> tuple[ScoreSpace, Array, Array]:
-    """A fruit's own fit shrinks its Q, so the limits come from fits without it."""
     steps, rest = members[0].steps[:shared], members[0].steps[shared:]
     if len(members) == 1 and isinstance(rest[0], PLS):
         components = rest[0].n_components
     else:
-        components = min(SPACE_COMPONENTS, len(np.unique(groups[training])) // FRUIT_PER_COMPONENT)
+        components = space_components(groups[training])
+    return limited_space(steps, components, X, y, groups, training, seed)
+
+
+def space_components(groups: Array) -> int:
+    return min(SPACE_COMPONENTS, len(np.unique(groups)) // FRUIT_PER_COMPONENT)
+
+
+def limited_space(
+    steps: list[Any], components: int, X: Array, y: Array, groups: Array, training: Array, seed: int
+) -> tuple[ScoreSpace, Array, Array]:
+    """A fruit's own fit shrinks its Q, so the limits come from fits without it."""
     space = ScoreSpace.fit(steps, X[training], y[training], max(components, 1))
     t2, q = space.distances(X)
     rows = np.flatnonzero(training)
@@ -120,7 +130,7 @@ def _refitted(steps: list[Any], X: Array, y: Array) -> list[Any]:
     return refitted
 
 
-def _repeatability(
+def repeatability(
     members: list[Member],
     space: ScoreSpace,
     scans: Array,
@@ -147,11 +157,15 @@ def _repeatability(
     return Repeatability(harmonic_mean, float(variance), float(t2_share), float(q_share))
 
 
+def kept_rows(X: Array, seed: int) -> Array:
+    limit = min(KEPT_ROWS, KEPT_VALUES // X.shape[1])
+    return np.sort(np.random.default_rng(seed).permutation(len(X))[:limit])
+
+
 def _record(
     data: CalibrationSet, X: Array, held_out: Array, t2: Array, q: Array, fitted: Array, seed: int
 ) -> CalibrationFruit:
-    limit = min(KEPT_ROWS, KEPT_VALUES // X.shape[1])
-    rows = np.sort(np.random.default_rng(seed).permutation(len(X))[:limit])
+    rows = kept_rows(X, seed)
     names = {key: [column[row] for row in rows] for key, column in data.names().items()}
     columns = (X, data.y, held_out, t2, q, fitted, data.groups)
     return CalibrationFruit(*(column[rows] for column in columns), **names)  # type: ignore[arg-type]

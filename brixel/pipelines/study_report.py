@@ -42,11 +42,11 @@ def study_report(
         "leaderboard": _leaderboard(data, pick, training, held_out),
         "points": data.names()
         | {
-            "measured": _listed(data.y),
-            "predicted": _listed(predicted),
-            "t2": _listed(built.t2),
-            "q": _listed(built.q),
-            "scores": [_listed(column) for column in scores.T[:3]],
+            "measured": listed(data.y),
+            "predicted": listed(predicted),
+            "t2": listed(built.t2),
+            "q": listed(built.q),
+            "scores": [listed(column) for column in scores.T[:3]],
         },
         "limits": {"t2": model.space.t2_limit, "q": model.space.q_limit},
         "components": _components(pick),
@@ -67,7 +67,7 @@ def card(model: Model) -> dict[str, Any]:
     }
 
 
-def _listed(values: Array) -> list[float | None]:
+def listed(values: Array) -> list[float | None]:
     return [value if np.isfinite(value) else None for value in values.tolist()]
 
 
@@ -112,7 +112,7 @@ def _components(pick: Pick) -> dict[str, Any] | None:
     for trial in ranked:
         if trial.components and len(trial.curve) > 1:
             label = trial.candidate.recipe.label
-            return {"label": label, "rmsecv": _listed(trial.curve), "chosen": trial.components}
+            return {"label": label, "rmsecv": listed(trial.curve), "chosen": trial.components}
     return None
 
 
@@ -126,16 +126,16 @@ def _bands(model: Model, X: Array, y: Array) -> dict[str, Any]:
     tails = [Member(member.weight, member.steps[len(shared) :]) for member in model.members]
     chosen = np.any([_bands_read(tail, len(positions)) for tail in tails], axis=0)
     return {
-        "positions": _listed(positions),
+        "positions": listed(positions),
         "unit": model.axis.unit,
-        "mean": _listed(X.mean(axis=0)),
-        "coefficients": _listed(_slopes(tails, X)),
-        "vip": _listed(PLS(max(model.space.components, 1)).fit(X, y).vip()),
+        "mean": listed(X.mean(axis=0)),
+        "coefficients": listed(slopes(tails, X)),
+        "vip": listed(PLS(max(model.space.components, 1)).fit(X, y).vip()),
         "chosen": chosen.tolist(),
     }
 
 
-def _slopes(members: list[Member], X: Array) -> Array:
+def slopes(members: list[Member], X: Array) -> Array:
     """The prediction's slope in each band at the mean spectrum: a linear model's coefficients."""
     mean, nudge = X.mean(axis=0), 1e-3 * float(X.std(axis=0).mean()) or 1.0
     blocks = np.array_split(np.arange(len(mean)), -(-len(mean) // 512))

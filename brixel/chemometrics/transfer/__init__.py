@@ -1,0 +1,1 @@
+"""Adapt a model to another season, lamp or instrument."""

@@ -29,7 +29,9 @@ HEAD_ROWS = 100  # the header is looked for in this many rows
 
 SEPARATORS = "\t;|,"  # a tie goes to the first, since commas are also decimal marks
 _QUOTED = re.compile(r'"[^"]*"')
-_DECIMAL_COMMA_CELL = re.compile(r"(?<=[\t;|]) *[+-]?\d+,\d+(?:[eE][+-]?\d+)? *(?=[\t;|]|$)")
+_DECIMAL_COMMA_CELL = re.compile(
+    r"(?:(?<=[\t;|])|^(?=.{0,40}[\t;|])) *+[+-]?\d+,\d+(?:[eE][+-]?\d+)? *(?=[\t;|]|$)"
+)
 _CONTENT = re.compile(rb"[^ \r]")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 

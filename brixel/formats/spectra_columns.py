@@ -55,6 +55,8 @@ def find_column_block(sheet: Sheet) -> ColumnBlock | None:
             continue
         cells = sheet.cells(row)
         column = next((n for n, cell in enumerate(cells) if cell), 0)
+        if any(any(sheet.cells(below)[:column]) for below in sheet.rows[start + 1 : start + 4]):
+            continue  # numbered fruit, beside a blank corner
         head = _leading_numbers(sheet, start, column)
         if len(head) >= MIN_BANDS and any(cells[column + 1 :]):
             block = ColumnBlock(start, column, _labels(sheet, start, column, _width(cells)))
@@ -117,9 +119,10 @@ def _labels(sheet: Sheet, start: int, column: int, width: int) -> list[tuple[Row
         if len(cells) < width or _width(cells) < column + 2:
             break
         labels.insert(0, (row, cells[column:]))
-        name = cells[column]
-        if not (standard_trait(name) or width - column > 2) or _heads_scans(name):
+        if _heads_scans(cells[column]):
             break
+    if labels and width - column == 2 and not bare_name(labels[0][1][0]).startswith("sample"):
+        labels = labels[-1:]  # a preamble of settings is as wide as one spectrum
     width = max([width - column, *(_width(cells) for _, cells in labels[:1])])
     return [(row, (cells + [""] * width)[:width]) for row, cells in labels]
 
@@ -146,7 +149,10 @@ def _runs_down(sheet: Sheet, block: ColumnBlock, head: Array) -> bool:
     )
     if not (len(across) >= MIN_BANDS and across.min() >= OPTICAL_NM[0]):
         is_labelled = len(block.labels) > 1 or not block.labels
-        is_plain = not (counts_down or names_sample(corner))
+        is_signal = any(_SIGNAL_NAME.fullmatch(bare_name(name)) for name in names)
+        is_plain = not names_sample(corner) and (
+            not counts_down or is_signal or corner.lower() == "x"
+        )
         return is_named or (is_grid and (is_labelled or is_plain))
     if not (is_named or (is_grid and not corner)):
         return False

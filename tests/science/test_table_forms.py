@@ -5,8 +5,10 @@ import io
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 import xlsxwriter
+import xlwt
 from numpy.testing import assert_allclose, assert_array_equal
 
 from brixel.errors import InputError
@@ -73,11 +75,35 @@ def as_workbook(rng, table):
     return file.getvalue()
 
 
-@pytest.mark.parametrize(("save", "count"), [(as_text, 250), (as_workbook, 15)])
+def as_xls(rng, table):
+    book, file = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("Day")
+    for number, row in enumerate(table):
+        for column, value in enumerate(row):
+            sheet.write(number, column, None if value != value else value)
+    book.save(file)
+    return file.getvalue()
+
+
+def as_ods(rng, table):
+    file = io.BytesIO()
+    pd.DataFrame(table).to_excel(file, engine="odf", header=False, index=False)
+    return file.getvalue()
+
+
+def in_columns(rng, table):
+    columns = zip(*([row[0], row[-1], *row[1:-1]] for row in table), strict=True)
+    return rng.choice([as_text] * 9 + [as_xls])(rng, [list(column) for column in columns])
+
+
+@pytest.mark.parametrize(
+    ("save", "count"),
+    [(as_text, 150), (as_workbook, 10), (as_xls, 10), (as_ods, 3), (in_columns, 100)],
+)
 def test_every_form_of_a_table_reads_alike(tmp_path, either_parser, save, count):
     for seed in range(count):
         rng = random.Random(seed)
-        header, *rows = table = random_table(rng, rng.choice([4, 30]))
+        header, *rows = table = random_table(rng, 30 if save is in_columns else rng.choice([4, 30]))
         (tmp_path / "table").write_bytes(save(rng, table))
         spectra = read_spectra(tmp_path / "table", f"seed {seed}")
         assert spectra.sample.tolist() == [row[0] for row in rows], seed
@@ -115,7 +141,7 @@ def outcome(reader, path):
         return str(error)
 
 
-@pytest.mark.parametrize(("save", "count"), [(as_text, 500), (as_workbook, 60)])
+@pytest.mark.parametrize(("save", "count"), [(as_text, 400), (as_workbook, 40), (in_columns, 150)])
 def test_damaged_files_give_our_error_and_both_parsers_agree(tmp_path, monkeypatch, save, count):
     path, refused = tmp_path / "table", 0
     for seed in range(count):

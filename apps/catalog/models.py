@@ -174,6 +174,9 @@ class Sample(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return reverse("predictions:fruit", args=[self.pk])
+
 
 class Measurement(models.Model):
     """What was measured: a trait of a fruit or a pool, in one region, as one replicate."""

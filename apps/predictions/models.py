@@ -102,6 +102,10 @@ class Map(models.Model):
         page = reverse("predictions:fruit", args=[self.view.sample_id])
         return f"{page}?run={self.run_id}&view={self.view_id}"
 
+    @property
+    def is_waiting(self) -> bool:
+        return self.layers_id is None and not self.refusal
+
 
 class Export(models.Model):
     """A map at full resolution. These are large, so they are made only when someone asks."""

@@ -1,15 +1,15 @@
 """Which run a page shows, and how far a run has come."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
 from apps.catalog.models import Batch
-from apps.jobs.models import ACTIVE, STOPPED
+from apps.jobs.models import ACTIVE, STOPPED, Job
 from apps.jobs.models import State as JobState
 from apps.predictions.models import Run
-from apps.predictions.services import jobs_of_run
+from apps.predictions.services import RUN_JOBS, jobs_of_run
 from apps.registry.models import State
 
 
@@ -46,7 +46,7 @@ def is_outdated(run: Run) -> bool:
 class RunProgress:
     """All of a run's jobs, as one."""
 
-    has_values: bool
+    has_values: bool  # as the run's row was read, so a page never misses their arrival
     maps: int
     maps_done: int
     active_jobs: int
@@ -58,15 +58,9 @@ class RunProgress:
     def share(self) -> float:
         return (self.has_values + self.maps_done) / (1 + self.maps) if self.has_values else 0
 
-    @property
-    def mark(self) -> str:
-        """Changes whenever there is something new to show."""
-        return f"{self.has_values:d}-{self.maps_done}-{self.active_jobs > 0:d}"
-
 
 def progress_of(run: Run) -> RunProgress:
     jobs = jobs_of_run(run)
-    # Jobs come first: if one ends meanwhile, its results are seen, and the page asks once more.
     counts = jobs.aggregate(
         active_jobs=Count("pk", filter=Q(state__in=ACTIVE)),
         running_jobs=Count("pk", filter=Q(state=JobState.RUNNING)),
@@ -80,3 +74,17 @@ def progress_of(run: Run) -> RunProgress:
         errors=list(jobs.filter(state=JobState.FAILED).values_list("error", flat=True)[:3]),
         **counts,
     )
+
+
+def unfinished_runs(runs: Sequence[Run]) -> list[tuple[Run, RunProgress]]:
+    """Of a batch's runs, newest first: those under way, and each version's last if it stopped."""
+    ids = [run.pk for run in runs]
+    jobs = Job.objects.filter(subject_type="predictions.run", subject_id__in=ids, name__in=RUN_JOBS)
+    states = set(jobs.order_by().values_list("subject_id", "state").distinct())
+    last = {run.version_id: run for run in reversed(runs)}
+    return [
+        (run, progress_of(run))
+        for run in runs
+        if any((run.pk, state) in states for state in ACTIVE)
+        or (run == last[run.version_id] and any((run.pk, state) in states for state in STOPPED))
+    ]

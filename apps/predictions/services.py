@@ -15,6 +15,7 @@ from apps.registry.models import ModelVersion
 from brixel.errors import InputError
 
 VALUES_JOB, MAP_JOB, EXPORT_JOB = "predictions.values", "predictions.map", "predictions.export"
+RUN_JOBS = (VALUES_JOB, MAP_JOB)
 
 
 def fitting_versions(batch: Batch) -> QuerySet[ModelVersion]:
@@ -49,7 +50,7 @@ def earlier_batches(version: ModelVersion) -> QuerySet[Batch]:
 
 
 def jobs_of_run(run: Run) -> QuerySet[Job]:
-    return jobs.jobs_of(run).filter(name__in=[VALUES_JOB, MAP_JOB]).order_by("pk")
+    return jobs.jobs_of(run).filter(name__in=RUN_JOBS).order_by("pk")
 
 
 @transaction.atomic

@@ -67,9 +67,13 @@ def _mesh(surface: Surface) -> dict[str, Any]:
     return {
         "closed": surface.closed,
         "vertices_mm": _typed(surface.vertices_mm.astype(np.float32)),
-        "faces": _typed(surface.faces.astype(np.uint32)),
-        "pixels": _typed(np.column_stack(surface.pixels).astype(np.uint32)),
+        "faces": _counts(surface.faces),
+        "pixels": _counts(np.column_stack(surface.pixels)),
     }
+
+
+def _counts(array: Array) -> dict[str, str]:
+    return _typed(array.astype(np.min_scalar_type(array.max())))
 
 
 def _typed(array: Array) -> dict[str, str]:

@@ -7,4 +7,5 @@ urlpatterns = [
     path("", include("apps.accounts.urls")),
     path("", include("apps.jobs.urls")),
     path("", include("apps.catalog.urls")),
+    path("", include("apps.predictions.urls")),
 ]

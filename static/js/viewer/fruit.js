@@ -1,6 +1,6 @@
 // Fetching what brixel/surface/viewer_data.py wrote.
 
-const ARRAYS = { u1: Uint8Array, u4: Uint32Array, f4: Float32Array };
+const ARRAYS = { u1: Uint8Array, u2: Uint16Array, u4: Uint32Array, f4: Float32Array };
 
 // Quarter turns clockwise that bring the apex to the bottom, as a strawberry hangs.
 const TURNS = { down: 0, right: 1, up: 2, left: 3 };

@@ -65,7 +65,7 @@ function placesOf({ mesh, step, rows, columns, lines }) {
 
 export function geometryOf(fruit) {
   const points = fitInBall(upright(fruit));
-  const { faces } = fruit.mesh;
+  const faces = Uint32Array.from(fruit.mesh.faces);
   return { points, faces, normals: normalsOf(points, faces), places: placesOf(fruit) };
 }
 

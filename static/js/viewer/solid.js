@@ -27,7 +27,7 @@ void main() {
   vec2 at = vec2(place.x, closed ? atan(place.z, place.y) / 6.2831853 : place.y);
   vec3 skin = gl_FrontFacing ? textureLod(layer, at, 0.0).rgb : vec3(0.8, 0.81, 0.83);
   vec3 n = normalize(gl_FrontFacing ? normal : -normal);
-  float light = 0.40 + 0.40 * max(dot(n, KEY), 0.0) + 0.30 * sqrt(max(n.z, 0.0));
+  float light = 0.56 + 0.32 * max(dot(n, KEY), 0.0) + 0.20 * sqrt(max(n.z, 0.0));
   float mirror = max(dot(n, normalize(KEY + vec3(0.0, 0.0, 1.0))), 0.0);
   float shine = 0.26 * pow(mirror, 110.0) + 0.05 * pow(mirror, 14.0);
   colour = vec4(skin * light + shine + 0.12 * pow(1.0 - abs(n.z), 3.0), 1.0);

@@ -1,4 +1,5 @@
 // The fruit viewer. Once a frame is drawn, `data-drawn` names its view and layer, as in "3d value".
+import { drawPlot } from "../plot.js";
 import { flatView } from "./flat.js";
 import { loadFruit } from "./fruit.js";
 import { followGestures } from "./gestures.js";
@@ -108,14 +109,19 @@ class Viewer {
     return cell;
   }
 
-  showSpectrum(place) {
+  async showSpectrum(place) {
     const cell = this.describe(place);
     if (cell === null) return;
     const { columns, step } = this.fruit;
     const values = { line: Math.floor(cell / columns) * step, sample: (cell % columns) * step };
     this.pin.hidden = false;
     this.pin.style.translate = `${place.x}px ${place.y}px`;
-    htmx.ajax("GET", this.settings.spectrum_url, { target: "#point-spectrum", values });
+    const response = await fetch(`${this.settings.spectrum_url}?${new URLSearchParams(values)}`);
+    const { figure, note } = await response.json();
+    const panel = document.getElementById("point-spectrum");
+    panel.hidden = false;
+    panel.querySelector(".panel-note").textContent = note;
+    drawPlot(panel.querySelector(".plot"), figure);
   }
 }
 

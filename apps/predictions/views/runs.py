@@ -1,0 +1,101 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
+
+from apps.accounts.access import MemberRequest, requires
+from apps.accounts.permissions import Can
+from apps.catalog.models import Batch
+from apps.pages.paging import page_of
+from apps.predictions import services, tables
+from apps.predictions.models import Run
+from apps.predictions.results import progress_of, runs_of, standing_runs
+from brixel.formats.csv_writer import write_csv
+
+
+class VersionForm(forms.Form):
+    def __init__(self, batch: Batch, data: Any) -> None:
+        super().__init__(data)
+        self.fields["version"] = forms.ModelChoiceField(services.fitting_versions(batch))
+
+
+@requires(Can.PREDICT, Batch)
+@require_POST
+def predict(request: MemberRequest, batch: Batch) -> HttpResponse:
+    form = VersionForm(batch, request.POST)
+    if not form.is_valid():
+        messages.error(request, "Choose a model of this batch's crop and instrument.")
+        return redirect(batch)
+    return redirect(services.predict_batch(batch, form.cleaned_data["version"], request.user))
+
+
+@requires(Can.READ, Run)
+def run_page(request: MemberRequest, run: Run) -> HttpResponse:
+    context = _run_context(request, run, tables.VALUE_ORDERS)
+    context["page"] = page_of(request, tables.reported_values(run, context["order"]))
+    context["scan_names"] = run.acquisitions.values_list("name", flat=True)
+    return render(request, "predictions/run.html", context)
+
+
+@requires(Can.READ, Run)
+def gallery(request: MemberRequest, run: Run) -> HttpResponse:
+    context = _run_context(request, run, tables.MAP_ORDERS)
+    context["page"] = page_of(request, tables.finished_maps(run, context["order"]))
+    return render(request, "predictions/gallery.html", context)
+
+
+def _run_context(request: MemberRequest, run: Run, orders: Mapping[str, Any]) -> dict[str, Any]:
+    order = request.GET.get("sort", "")
+    same_purpose = runs_of(run.batch).filter(
+        version__trait=run.version.trait_id, version__instrument=run.version.instrument_id
+    )
+    return {
+        "run": run,
+        "progress": progress_of(run),
+        "standing": next(iter(standing_runs(same_purpose)), run),
+        "order": order if order in orders else "batch",
+        "orders": [(name, label) for name, (label, _) in orders.items()],
+    }
+
+
+@requires(Can.READ, Run)
+def csv(request: MemberRequest, run: Run) -> HttpResponse:
+    name = slugify(f"{run.batch} {run.version}", allow_unicode=True)
+    response = HttpResponse(content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = str(content_disposition_header(True, f"{name}.csv"))
+    response.write("\N{BYTE ORDER MARK}")  # without it Excel misreads units and names
+    write_csv(response, tables.CSV_COLUMNS, tables.csv_rows(run))
+    return response
+
+
+@requires(Can.READ, Run)
+def progress(request: MemberRequest, run: Run) -> HttpResponse:
+    """`?maps=` is how many the page has seen done; it is blank until the page has the values."""
+    now, seen = progress_of(run), request.GET.get("maps", "")
+    if not now.active_jobs or now.has_values != bool(seen):
+        return HttpResponseClientRefresh()
+    response = render(request, "predictions/progress_bar.html", {"run": run, "progress": now})
+    if seen and seen != str(now.maps_done):
+        trigger_client_event(response, "map-added")
+    return response
+
+
+@requires(Can.PREDICT, Run)
+@require_POST
+def cancel(request: MemberRequest, run: Run) -> HttpResponse:
+    services.cancel_run(run, request.user)
+    return HttpResponseClientRefresh()
+
+
+@requires(Can.PREDICT, Run)
+@require_POST
+def resume(request: MemberRequest, run: Run) -> HttpResponse:
+    services.resume_run(run, request.user)
+    return HttpResponseClientRefresh()

@@ -32,7 +32,7 @@ def comparison(
         label = f"One {name} split, holding out {plan.share:.0%} of the fruit"
         flaw = "the split keeps the unusual fruit for fitting and tests on the easy middle"
         rows = _by_distance(data, plan, final.variant, search, progress)
-    note = f"For comparison only. These figures flatter, because {flaw}."
+    note = f"For comparison only. These figures tend to flatter, because {flaw}."
     return {"label": label, "note": note, "rows": sorted(rows, key=lambda row: row["rmse"])}
 
 

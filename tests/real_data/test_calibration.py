@@ -70,6 +70,7 @@ def test_no_method_finds_skill_in_shuffled_readings(few_grapes, method):
     assert median_shuffled_r2(few_grapes, Plan(method, folds=2)) < 0.05
 
 
-@pytest.mark.parametrize("selector", SELECTOR_LABELS)
-def test_no_selector_finds_skill_in_shuffled_readings(few_grapes, selector):
-    assert median_shuffled_r2(few_grapes, Plan(selector, split="stratified", folds=2)) < 0.05
+@pytest.mark.parametrize("method", [*SELECTOR_LABELS, "kiwifruit", "pear"])
+def test_no_selector_finds_skill_in_shuffled_readings(few_grapes, method):
+    plan = Plan(method, split="stratified", folds=2, repeats=1)
+    assert median_shuffled_r2(few_grapes, plan) < 0.05

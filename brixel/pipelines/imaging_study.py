@@ -33,7 +33,7 @@ from brixel.spectra import Array, Spectra
 
 PAPER_TEST_SHARE = 0.3
 REFRACTOMETER_BRIX = 0.2  # the stated accuracy of a hand-held digital one
-_MOST_EXCUSED = 0.85  # of the RMSE, so that over half of it always stays in a pixel's interval
+_MOST_EXCUSED = 0.5**0.5  # of the RMSE, so that half its variance stays in a pixel's interval
 _PAPER_FILTERS = ("none", "smooth", "d1", "d2")
 PAPER_PRETREATMENTS = (*_PAPER_FILTERS, *(f"snv+{step}" for step in _PAPER_FILTERS))
 
@@ -152,7 +152,7 @@ def _with_maps(
 
 
 def _reading_error(model: Model) -> float:
-    """The held-out error that a fruit's regions do not share, as far as a refractometer explains it.
+    """The held-out error that a fruit's regions do not share, up to a refractometer's own.
 
     The model errs alike on both halves of a fruit, whereas each reading errs on its own.
     """

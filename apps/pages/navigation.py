@@ -18,6 +18,8 @@ class Section(NamedTuple):
 NAVIGATION = {
     "Work": [
         Section("Batches", "catalog:batches"),
+        Section("Studies", "studies:list"),
+        Section("Models", "registry:versions"),
         Section("Jobs", "jobs:list"),
     ],
     "Project": [

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from apps.accounts import audit
@@ -56,10 +56,14 @@ def production_versions(
     return live.select_related("trait", "instrument").order_by("trait")
 
 
-def live_at(project: Project, moment: datetime) -> QuerySet[ModelVersion]:
-    changes = StateChange.objects.filter(version__project=project, at__lte=moment)
-    latest = changes.order_by().values("version").annotate(last=Max("pk")).values("last")
-    return project.model_versions.filter(changes__in=latest, changes__state=State.PRODUCTION)
+def live_between(project: Project, start: datetime, end: datetime) -> QuerySet[StateChange]:
+    """The promotions in force at any time from start to end, each with `until` (None if still)."""
+    later = StateChange.objects.filter(version=OuterRef("version"), pk__gt=OuterRef("pk"))
+    return (
+        StateChange.objects.filter(version__project=project, state=State.PRODUCTION, at__lte=end)
+        .annotate(until=Subquery(later.order_by("pk").values("at")[:1]))
+        .filter(Q(until=None) | Q(until__gt=start))
+    )
 
 
 def in_production_beside(version: ModelVersion) -> ModelVersion | None:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -16,7 +18,6 @@ class Study(models.Model):
     batches = models.ManyToManyField(Batch, related_name="studies")
     plan = models.JSONField()  # `Plan.to_json()`, with the split, seed and exclusions
     map_options = models.JSONField(default=dict)  # `imaging_study`'s choice and sigmas
-    frozen = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     frozen_at = models.DateTimeField(null=True)
     # The study whose frozen data this one shares, less some suspects.
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
@@ -40,12 +41,14 @@ class Study(models.Model):
 
 
 class Result(models.Model):
-    """One trait of a study. When its job is done it has either a version and report, or an error."""
+    """One trait of a study. In the end it has either a version and a report, or an error."""
 
     project_path = "study__project"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="results")
     trait = models.ForeignKey(Trait, models.PROTECT, related_name="+")
+    # Each trait has its own, since a reading decides which day's scans stand for its fruit.
+    frozen = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     version = models.OneToOneField(ModelVersion, models.PROTECT, null=True, related_name="result")
     report = models.JSONField(null=True)  # docs/calibration.md lists the keys
     error = models.TextField(blank=True)
@@ -59,6 +62,10 @@ class Result(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("studies:result", args=[self.pk])
+
+    @property
+    def suspects(self) -> list[dict[str, Any]]:
+        return self.report["suspects"] if self.report else []
 
 
 class PickedRow(models.Model):

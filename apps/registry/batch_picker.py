@@ -1,0 +1,38 @@
+"""The batches that a study or a comparison can draw on."""
+
+from collections import Counter
+
+from django.db.models import Count, Exists, OuterRef
+
+from apps.acquisitions.models import PointScan, View
+from apps.acquisitions.spectra import TRUSTED
+from apps.catalog.models import Batch, Instrument, Reading, Trait
+
+
+class BatchPicker:
+    """Batches of a crop that an instrument has scanned, and their fruit with readings."""
+
+    def __init__(self, instrument: Instrument, crop: str) -> None:
+        scanned = instrument.acquisitions.filter(withdrawn_at=None).values("batch")
+        self.batches = Batch.objects.filter(pk__in=scanned, crop=crop)
+        self._counts = self._count_fruit(instrument)
+        with_readings = {trait for _, trait in self._counts}
+        self.traits = list(Trait.objects.filter(pk__in=with_readings))
+
+    def counts(self, batch: Batch) -> list[int]:
+        """For each of `traits`. A pool counts once."""
+        return [self._counts[batch.pk, trait.pk] for trait in self.traits]
+
+    def _count_fruit(self, instrument: Instrument) -> Counter[tuple[int, int]]:
+        counts: Counter[tuple[int, int]] = Counter()
+        for owner, of_scan in ("sample", "sample"), ("pool", "sample__pool"):
+            own = {of_scan: OuterRef(owner), "acquisition__instrument": instrument}
+            readings = Reading.objects.filter(
+                Exists(PointScan.objects.filter(acquisition__withdrawn_at=None, **own))
+                | Exists(View.objects.current().filter(TRUSTED, **own)),
+                **{f"{owner}__batch__in": self.batches.all()},
+            )
+            groups = readings.order_by().values_list(f"{owner}__batch", "trait")
+            for batch, trait, fruit in groups.annotate(Count(owner, distinct=True)):
+                counts[batch, trait] += fruit
+        return counts

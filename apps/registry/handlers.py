@@ -1,0 +1,24 @@
+from apps.accounts.permissions import Can
+from apps.jobs.execution import JobContext
+from apps.jobs.registry import handler
+from apps.registry.derived_traits import paired_by
+from apps.registry.models import Comparison
+from apps.registry.services import load_model
+
+
+@handler("registry.compare", Can.PREDICT)
+def compare(context: JobContext, comparison: Comparison) -> None:
+    from apps.acquisitions.spectra import batch_spectra
+    from apps.registry.head_to_head import head_to_head
+
+    batches = list(comparison.batches.order_by("pk"))
+    entrants = []
+    for done, version in enumerate([comparison.first, comparison.second]):
+        context.progress(done / 2, f"Reading the fruit for v{version.number}")
+        model = load_model(version)
+        entrants.append(
+            (model, batch_spectra(batches, version.instrument, model, paired_by(version.trait)))
+        )
+    comparison.result = head_to_head(entrants, comparison.first.trait.key)
+    with context.commit():
+        comparison.save(update_fields=["result"])

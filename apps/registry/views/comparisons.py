@@ -1,0 +1,43 @@
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from apps.accounts.access import MemberRequest, requires
+from apps.accounts.permissions import Can
+from apps.pages.forms import errors_on, posted
+from apps.pages.paging import page_of
+from apps.registry.comparing import start_comparison
+from apps.registry.figures import comparison_figure, names_of
+from apps.registry.forms import ComparisonForm
+from apps.registry.models import Comparison, ModelVersion
+
+
+@requires(Can.PREDICT, ModelVersion)
+def new_comparison(request: MemberRequest, version: ModelVersion) -> HttpResponse:
+    form = ComparisonForm(posted(request), version)
+    if form.is_valid():
+        with errors_on(form):
+            other, batches = form.cleaned_data["other"], form.cleaned_data["batches"]
+            return redirect(start_comparison(version, other, batches, request.user))
+    return render(request, "registry/compare.html", {"form": form, "version": version})
+
+
+@requires(Can.READ, Comparison)
+def comparison_page(request: MemberRequest, comparison: Comparison) -> HttpResponse:
+    versions = [comparison.first, comparison.second]
+    context: dict[str, object] = {"comparison": comparison, "trait": comparison.first.trait}
+    if result := comparison.result:
+        points, difference = result["points"], result["difference"]
+        labels = [f"v{version.number}" for version in versions]
+        fitted = [
+            [label for label, was in zip(labels, row, strict=True) if was]
+            for row in zip(*points["fitted"], strict=True)
+        ]
+        columns = (names_of(points), points["measured"], *points["predicted"], fitted)
+        better = versions[0] if difference["high"] < 0 else None
+        context |= {
+            "better": versions[1] if difference["low"] > 0 else better,
+            "sides": zip(versions, result["figures"], strict=True),
+            "figure": comparison_figure(points, labels, comparison.first.trait.unit),
+            "page": page_of(request, list(zip(*columns, strict=True))),
+        }
+    return render(request, "registry/comparison.html", context)

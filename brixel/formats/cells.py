@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -15,7 +15,13 @@ import numpy as np
 
 from brixel.errors import InputError
 from brixel.formats.choices import NO_CHOICES, Choices
-from brixel.formats.numbers import decimal_mark, parse_number, parse_plain_numbers
+from brixel.formats.numbers import (
+    decimal_mark,
+    is_missing,
+    is_number,
+    parse_number,
+    parse_plain_numbers,
+)
 from brixel.formats.problems import MOST_PER_FILE, Problems
 from brixel.formats.text import Utf8, read_utf8
 from brixel.formats.workbook import is_workbook, read_workbook
@@ -178,10 +184,13 @@ def find_table(
 def read_number_grid(path: Path, source: str = "") -> Array:
     """A grid of numbers with no header, such as a height map. Empty cells are NaN."""
     sheet, _ = find_table(path, source or path.name, lambda sheet: None)
-    width = len(sheet.cells(sheet.rows[0]))
+    rows = list(dropwhile(lambda row: _is_title(sheet.cells(row)), sheet.rows))
+    if not rows:
+        raise InputError("it holds no grid of numbers", sheet.source)
+    width = len(sheet.cells(rows[0]))
     columns = [str(number + 1) for number in range(width)]
     grid, ends_in_separator, has_margin = [], width > 1, True
-    for row in sheet.rows:
+    for row in rows:
         cells = sheet.cells(row)
         if len(cells) != width:
             raise sheet.error(row.line, f"it has {len(cells)} cells, but the first row has {width}")
@@ -190,6 +199,11 @@ def read_number_grid(path: Path, source: str = "") -> Array:
         grid.append(sheet.numbers(cells, row.line, columns))
     # Several empty columns are the background around a fruit, which belongs to the grid.
     return np.array(grid)[:, :-1] if ends_in_separator and not has_margin else np.array(grid)
+
+
+def _is_title(cells: list[str]) -> bool:
+    is_text = not (is_missing(cells[0]) or is_number(cells[0]))
+    return is_text and sum(map(is_number, cells)) < 2
 
 
 def _read_delimited(path: Path, source: str) -> Sheet:

@@ -175,7 +175,7 @@ class Columns:
             except InputError as error:
                 self.sheet.problems.add(error)
         if trait := standard_trait(column.name):
-            for row in np.flatnonzero((values < 0) | (values > trait.ceiling)):
+            for row in np.flatnonzero((values < 0) | (values > trait.ceiling)).tolist():
                 cause = f"{column.cells[row]} is not a possible reading of {trait.label}"
                 self.note(self.lines[row], cause, column.name)
         return values

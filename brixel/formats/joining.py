@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 
@@ -46,10 +47,13 @@ def stacked(parts: list[Spectra], source: str) -> Spectra:
             for name in names
         }
 
-    rows = ("values", "sample", "batch", "region", "pool")
+    rows: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name in ("values", "sample", "batch", "region", "pool")
+    }
     return replace(
         parts[0],
-        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in rows},
+        **rows,
         traits=columns("traits", np.nan),
         descriptions=columns("descriptions", ""),
         source=source,

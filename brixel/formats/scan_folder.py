@@ -110,7 +110,7 @@ def gather_scans(
             return replace(scan, heights=files[source], settings=settings)
         return scan
 
-    names, scans = set(scenes), []
+    names, scans = set(scenes), list[Scan]()
     for name, cube in filter(
         None, (_best(c, references, kinds, problems) for c in scenes.values())
     ):

@@ -58,14 +58,18 @@ def find_column_block(sheet: Sheet) -> ColumnBlock | None:
         if any(any(sheet.cells(below)[:column]) for below in sheet.rows[start + 1 : start + 4]):
             continue  # numbered fruit, beside a blank corner
         head = _leading_numbers(sheet, start, column)
-        if len(head) >= MIN_BANDS and any(cells[column + 1 :]):
-            block = ColumnBlock(start, column, _labels(sheet, start, column, _width(cells)))
+        if len(head) >= MIN_BANDS and len(cells) > column + 1:
+            width = max(_width(cells), column + 2)
+            block = ColumnBlock(start, column, _labels(sheet, start, column, width))
             return block if _runs_down(sheet, block, head) else None
     return None
 
 
 def read_columns(sheet: Sheet, block: ColumnBlock) -> SpectraFile:
     heading = block.labels[0][1] if block.labels else []
+    for row, (name, *cells) in block.labels:
+        if 2 * sum(map(str.isdigit, name)) > len(name) and all(map(is_number, cells)):
+            raise sheet.error(row.line, f"'{name[:40]}' looks like a mistyped wavelength")
     numbers = _read_numbers(sheet, block, heading)
     axis, values = _axis(sheet, block, numbers[:, 0]), np.ascontiguousarray(numbers[:, 1:].T)
     names = heading[1:] or [f"column {n + 2}" for n in range(len(values))]
@@ -119,12 +123,20 @@ def _labels(sheet: Sheet, start: int, column: int, width: int) -> list[tuple[Row
         if len(cells) < width or _width(cells) < column + 2:
             break
         labels.insert(0, (row, cells[column:]))
-        if _heads_scans(cells[column]):
+        if _heads_scans(cells[column]) and not _states_units(cells[column:]):
             break
+    if len(labels) > 1 and _states_units(labels[-1][1]):
+        labels = labels[:-1] if _heads_scans(labels[0][1][0]) else labels[-1:]
     if labels and width - column == 2 and not bare_name(labels[0][1][0]).startswith("sample"):
         labels = labels[-1:]  # a preamble of settings is as wide as one spectrum
     width = max([width - column, *(_width(cells) for _, cells in labels[:1])])
     return [(row, (cells + [""] * width)[:width]) for row, cells in labels]
+
+
+def _states_units(cells: list[str]) -> bool:
+    """As in `nm,%,%`."""
+    is_unit = re.fullmatch("|nm|[uμ]m|cm1|1cm|units?", bare_name(cells[0]))
+    return bool(is_unit) and len(set(cells[1:]) - {""}) == 1
 
 
 def _heads_scans(name: str) -> bool:
@@ -189,7 +201,9 @@ def _read_numbers(sheet: Sheet, block: ColumnBlock, heading: list[str]) -> Array
 
 def _axis(sheet: Sheet, block: ColumnBlock, centres: Array) -> Axis:
     above = [cell for row in sheet.rows[: block.start] for cell in sheet.cells(row)]
-    unit = unit_in([cells[0] for _, cells in block.labels]) or unit_in(above, centres)
+    heading = sheet.rows[sheet.rows.index(block.labels[0][0]) : block.start] if block.labels else []
+    corner = ["".join(sheet.cells(row)[block.column :][:1]) for row in heading]
+    unit = unit_in(corner) or unit_in(above, centres)
     try:
         return make_axis(centres, "", unit or sheet.choices.axis_unit)
     except ValueError as error:

@@ -29,11 +29,13 @@ def describe(
         elif spectra := intake.spectra:
             facts = {"kind": "spectra", "count": len(spectra), **_fruit(spectra)}
             facts["signal"] = spectra.signal
-        elif intake.readings:
+        elif intake.photos:
+            from brixel.pipelines.photos import describe_photos
+
+            facts = describe_photos(intake, path.name, within(progress, 0.3, 1))
+        else:
             traits = dict.fromkeys(key for table in intake.readings for key in table.traits)
             facts = {"kind": "readings", "fruit": len(intake.fruit), "traits": list(traits)}
-        else:
-            facts = {"kind": "photos", "count": len(intake.photos)}
     report = intake.report()
     unused = [file.name for file in intake.files if file.kind in ("unused", "duplicate")]
     return facts | {"unused_files": unused, "files": report["files"], "queries": report["queries"]}

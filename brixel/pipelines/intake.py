@@ -30,7 +30,8 @@ from brixel.traits import tidy_name
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png")
 MAX_ZIP_DEPTH = 2  # a zip of zips, and no further
-_NUMBERS_IN_A_ROW = re.compile(rb"^[^\n]*\d\0?[ \t,;]\0?-?\0?\d", re.MULTILINE)
+_OWN_RESULTS = ({"value", "low", "high", "status"}, {"mean", "reliability", "volume_mm3"})
+_NUMBERS_IN_A_ROW = re.compile(rb"\d\0?[ \t,;]\0?-?\0?\d")  # in UTF-16 too
 
 
 @dataclass
@@ -110,8 +111,8 @@ def take_in(
         intake.spectra = stacked(parts, path.name)
         intake.spectra_files = [part.source for part in parts for _ in range(len(part))]
         intake.queries += query_spectra(intake.spectra)
-    for table in [*(file.spectra for file in tables), *intake.readings]:
-        intake.queries += query_readings(table)
+    intake.queries += [query for file in tables for query in query_readings(file.spectra)]
+    intake.queries += [query for table in intake.readings for query in query_readings(table)]
     intake.queries += _unused_roles(intake, choices)
     # A file that could not be read may be the one that holds a reading's fruit.
     pair(intake, known, problems, is_whole=not problems.found)
@@ -192,10 +193,8 @@ def _take_tables(
             with problems.noted():
                 try:
                     tables += _take_table(file, intake, choices)
-                except NoBands:
-                    if len(intake.files) == 1 or not _is_aside(file, has_cubes):
-                        raise
-                    file.kind = "unused"
+                except NoBands as refusal:
+                    _set_aside(file, intake, has_cubes, refusal)
     return tables
 
 
@@ -209,7 +208,8 @@ def _take_table(file: TakenFile, intake: Intake, choices: Choices) -> list[Spect
         try:
             _take_readings(file, intake, choices)
         except NoReadings:
-            raise no_bands from None
+            cause = f"{no_bands.cause}; nor has it the 'sample' column of a table of readings"
+            raise NoBands(cause, no_bands.source) from None
         return []
     if has_several_sheets(file.path) and len(table.spectra.axis) >= MIN_BANDS_UNDER_ANY_NAME:
         with suppress(NoReadings):
@@ -221,17 +221,26 @@ def _take_table(file: TakenFile, intake: Intake, choices: Choices) -> list[Spect
 
 def _take_readings(file: TakenFile, intake: Intake, choices: Choices) -> None:
     readings = read_readings(file.path, file.name, choices)
+    if any(columns <= readings.roles.keys() for columns in _OWN_RESULTS):
+        file.kind = "unused"  # predictions must never pass for readings
+        return
     file.kind, file.roles = "readings", dict(readings.roles)
     intake.readings.append(readings)
 
 
-def _is_aside(file: TakenFile, has_cubes: bool) -> bool:
-    """Notes and cameras' logs, as opposed to a table of data that could not be read."""
-    if file.path.suffix.lower() != ".txt":
-        return False
-    with file.path.open("rb") as text:
+def _set_aside(file: TakenFile, intake: Intake, has_cubes: bool, refusal: InputError) -> None:
+    """Notes and cameras' logs stop nothing, but a table among spectra may be a lost scan."""
+    is_text = file.path.suffix.lower() == ".txt"
+    if not has_cubes and (len(intake.files) == 1 or not is_text or _is_mostly_numbers(file.path)):
+        raise refusal
+    file.kind = "unused"
+    intake.queries += [] if is_text else [refusal]
+
+
+def _is_mostly_numbers(path: Path) -> bool:
+    with path.open("rb") as text:
         lines = text.read(1 << 16).splitlines()
-    return has_cubes or 2 * sum(bool(_NUMBERS_IN_A_ROW.match(n[:200])) for n in lines) < len(lines)
+    return 2 * sum(bool(_NUMBERS_IN_A_ROW.search(line)) for line in lines) > len(lines)
 
 
 def _unused_roles(intake: Intake, choices: Choices) -> list[InputError]:

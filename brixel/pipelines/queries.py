@@ -57,7 +57,7 @@ def _disagreeing_repeats(spectra: Spectra) -> Iterator[str]:
         zip(*(c.tolist() for c in (spectra.batch, spectra.sample, spectra.region)), strict=True)
     )
     for key in filter(standard_trait, spectra.traits):
-        readings = defaultdict(list)
+        readings: dict[tuple[str, ...], list[float]] = defaultdict(list)
         for part, value in zip(parts, spectra.traits[key].tolist(), strict=True):
             readings[part] += [value] if value == value else []
         for (_, sample, _), values in readings.items():

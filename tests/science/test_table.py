@@ -128,6 +128,7 @@ TEN = range(10)
         ("id,9O0,910,920,930\nA,1,2,3,4", "'9O0' looks like a mistyped band"),
         ("id,900,910,920,93o\nA,1,2,3,4", "'93o' looks like a mistyped band"),
         ("nm,value\n900,0.1\n910,0.2\n920,0.3\n920,0.3", "line 5: the wavelength is repeated"),
+        ("nm,A,B,C\n89B,1,2,3\n" + TRANSPOSED, "'89B' looks like a mistyped wavelength"),
         (TRANSPOSED, "3 columns of values name no fruit"),
         ("Wavelength,500,510,520\n" + TRANSPOSED, "choose the layout"),
         ("mango,brix,900,910,920\n" + REPEATS, "same 'mango' share their readings"),
@@ -180,6 +181,11 @@ def test_the_one_sheet_with_spectra_is_read(tmp_path):
         read_spectra(write_workbook(path, May=good, June=bad))
 
 
+def test_a_row_of_units_under_the_ids_of_columns_is_no_id(read):
+    spectra = read("Wavenumber,A,B,C\n(cm-1),-,-,-\n" + TRANSPOSED)
+    assert (spectra.sample.tolist(), spectra.axis.unit) == (["A", "B", "C"], "cm-1")
+
+
 def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "day.xlsx") as book:
         sheet = book.add_worksheet()
@@ -205,6 +211,7 @@ def test_a_failed_formula_is_not_taken_for_an_empty_cell(tmp_path):
         ("1,2.5,\r\n,4,\r\n", [[1, 2.5], [NAN, 4]]),
         ("1;2,5\n;\nNaN;4\n", [[1, 2.5], [NAN, NAN], [NAN, 4]]),
         (",1,,\n,2,,\n", [[NAN, 1, NAN, NAN], [NAN, 2, NAN, NAN]]),
+        ("sep=,\nProfiles of day 3\n1,2,\n3,4,\n", [[1, 2], [3, 4]]),
         (" 1  2\n 3  4\n", [[1, 2], [3, 4]]),
     ],
 )

@@ -47,7 +47,8 @@ def random_table(rng, bands):
 def as_text(rng, table):
     separator, mark = rng.choice([",.", ";,", ";.", "\t.", "\t,", "|.", ",,"])
     missing, pad = rng.choice(["", "NA", "NaN", "#N/A"]), rng.choice(["", "", " "])
-    case, trailing = rng.choice([str, str.upper]), rng.choice([[], [""]])
+    heads_fruit = table[0][1] != "°Brix"
+    case, trailing = rng.choice([str, str if heads_fruit else str.upper]), rng.choice([[], [""]])
 
     def cell(value):
         if isinstance(value, str):

@@ -72,10 +72,11 @@ def test_every_problem_is_reported_at_once(drop, tmp_path):
     table = f"sample,brix,{BANDS}\nA,x,1,2,3\nB,9,1,y,3\n,9,1,2,3\nD,125,1,2,3"
     files = {"day.csv": table, "bad.zip": "no zip", "odd.csv": "a,b\n1,2", "x.spc": "no"}
     found = [str(p) for p in drop(files | {"r.csv": "sample,brix\nA,9\nA,15"}).problems]
-    expected = ["bad.zip: ", "S1.hdr: its white", "S1.hdr: its dark", "odd.csv: ", "x.spc: "]
+    expected = ["bad.zip: ", "S1.hdr: its white", "S1.hdr: its dark", "x.spc: "]
     expected += [f"day.csv: line {line}" for line in range(2, 6)] + ["r.csv: line 3"]
-    assert [sum(text.startswith(start) for text in found) for start in expected] == [1] * 10
-    assert len(found) == 10
+    assert [sum(text.startswith(start) for text in found) for start in expected] == [1] * 9
+    assert len(found) == 9
+    assert "odd.csv" in [problem.source for problem in drop({}, skip=["S1.hdr", "S1.raw"]).problems]
 
 
 def test_readings_may_come_before_or_after_the_scans(drop):
@@ -126,6 +127,15 @@ def test_one_id_in_two_tables_is_never_merged_silently(drop):
     assert [f.batch for f in drop({}, same_ids="batches").fruit] == ["mon", "tue"]
     assert [f.scans for f in drop({}, same_ids="repeats").fruit] == [2]
     assert [f.files for f in drop({}, skip=["mon.csv"]).fruit] == [["tue.csv"]]
+
+
+def test_earlier_predictions_are_not_taken_for_readings(drop):
+    earlier = "sample,region,value,low,high,status\nA,whole,9,8,10,ok"
+    intake = drop({"day.csv": f"sample,{BANDS}\nA,1,2,3", "out.csv": earlier})
+    assert ([file.kind for file in intake.files], intake.spectra.traits) == (
+        ["spectra", "unused"],
+        {},
+    )
 
 
 def test_unlikely_scans_are_queried(drop):

@@ -42,10 +42,13 @@ CURVED = [(AUTOSCALE, Term("krr", (("pcs", pcs),))) for pcs in (MOST_PCS // 2, M
 SHARPLY_CURVED = [(AUTOSCALE, Term("krr", (("pcs", MOST_PCS), ("gamma", 0.4))))]
 
 SEARCH_ROWS = 300  # a larger study searches on a sample, and refits only the best on all
-SHORTLIST = 0.2
+SHORTLIST = 70
 MEMBERS = 16  # from each of the two ways of weighing
-MEMBERS_OF_LARGE_STUDY = 6
+FEW_MEMBERS = 6  # in a large study
 CLIP_SD = 2.5
+
+Chain = tuple[Term, ...]  # the pretreatments that make one view
+Scores = dict[Recipe, Scored]
 
 
 @dataclass(eq=False)
@@ -61,14 +64,13 @@ class Auto(Regressor):
     def _learn(self, X: Array, y: Array, groups: Array) -> None:
         groups = renumbered(groups)
         positions = np.arange(X.shape[1]) if self.positions is None else self.positions
-        positions = np.asarray(positions, dtype=float)
-        views, recipes = _Views(X, positions), _recipes(positions, self.mappable)
+        views = _Views(X, np.asarray(positions, dtype=float))
         if len(y) <= SEARCH_ROWS:
-            scored, y = self._search(views, recipes, y, groups)
+            scored, y = self._search(views, y, groups)
             weights = _weights(scored, MEMBERS)
         else:
-            scored = self._search_a_sample(views, recipes, y, groups)
-            weights = _weights(scored, MEMBERS_OF_LARGE_STUDY)
+            scored = self._search_a_sample(views, y, groups)
+            weights = _weights(scored, FEW_MEMBERS)
         self.rmsecv_ = rmse(_errors(scored, weights))
         members: list[Member] = []
         for recipe in sorted(weights, key=str):
@@ -79,37 +81,41 @@ class Auto(Regressor):
     def _predict(self, X: Array) -> Array:
         return blend(self.members_, X)
 
-    def _search(
-        self, views: "_Views", recipes: list[Recipe], y: Array, groups: Array
-    ) -> tuple[dict[Recipe, Scored], Array]:
+    def _compare(self, views: "_Views", y: Array, groups: Array, progress: Progress) -> Scores:
+        """Ridge on every view, then the costlier kernels on the better half and the whole range."""
+        chains = _chains(views.positions, self.mappable)
+        linear = [Recipe(chain + ending) for chain, ending in product(chains, LINEAR)]
+        scored = views.scored(linear, y, groups, within(progress, 0, 0.5))
+        if self.mappable:
+            return scored
+        better = list(dict.fromkeys(map(_chain, _best(scored, len(scored)))))[: len(chains) // 2]
+        chains = [chain for chain in chains if chain in better or _is_whole(chain)]
+        curved = [Recipe(chain + ending) for chain, ending in product(chains, CURVED)]
+        return scored | views.scored(curved, y, groups, within(progress, 0.5, 1))
+
+    def _search(self, views: "_Views", y: Array, groups: Array) -> tuple[Scores, Array]:
         """Also gives the readings to fit: one far from its prediction is pulled towards it."""
-        scored = views.scored(recipes, y, groups, within(self.progress, 0, 0.75))
-        shortlist = _best(scored, max(round(SHORTLIST * len(scored)), MEMBERS))
-        scored = {recipe: scored[recipe] for recipe in recipes if recipe in shortlist}
+        scored = self._compare(views, y, groups, within(self.progress, 0, 0.7))
+        scored = {recipe: scored[recipe] for recipe in sorted(_best(scored, SHORTLIST), key=str)}
         errors = _errors(scored, _weights(scored, MEMBERS))
         limit = CLIP_SD * robust_sd(errors)
         if np.abs(errors).max() <= limit:
             return scored, y
         y = y - errors + errors.clip(-limit, limit)
-        return views.scored(list(scored), y, groups, within(self.progress, 0.75, 0.9)), y
+        return views.scored(list(scored), y, groups, within(self.progress, 0.7, 0.9)), y
 
-    def _search_a_sample(
-        self, views: "_Views", recipes: list[Recipe], y: Array, groups: Array
-    ) -> dict[Recipe, Scored]:
+    def _search_a_sample(self, views: "_Views", y: Array, groups: Array) -> Scores:
         order = np.random.default_rng(self.random_state).permutation(groups.max() + 1)[groups]
         rows = np.argsort(order, kind="stable")[:SEARCH_ROWS]
         sample = _Views(views.X[rows], views.positions)
         stage = within(self.progress, 0, 0.4)
-        scored = sample.scored(recipes, y[rows], renumbered(groups[rows]), stage)
-        shortlist = list(_weights(scored, MEMBERS_OF_LARGE_STUDY))
+        scored = self._compare(sample, y[rows], renumbered(groups[rows]), stage)
+        shortlist = {*_weights({r: scored[r] for r in _best(scored, SHORTLIST)}, FEW_MEMBERS)}
         # More fruit support more bands and more curvature than the sample could show.
-        whole = {r: scored[r] for r in recipes if all(term.name != "range" for term in r.terms)}
-        for recipe in _best(whole, 1):
-            view = tuple(term for term in recipe.pretreatments if term != AUTOSCALE)
-            endings = LINEAR if self.mappable else LINEAR + CURVED + SHARPLY_CURVED
-            shortlist += [Recipe(view + ending) for ending in endings]
-        shortlist = sorted(set(shortlist), key=str)
-        return views.scored(shortlist, y, groups, within(self.progress, 0.4, 0.9))
+        whole = next(filter(_is_whole, map(_chain, _best(scored, len(scored)))))
+        endings = LINEAR if self.mappable else LINEAR + CURVED + SHARPLY_CURVED
+        shortlist |= {Recipe(whole + ending) for ending in endings}
+        return views.scored(sorted(shortlist, key=str), y, groups, within(self.progress, 0.4, 0.9))
 
 
 class _Views:
@@ -119,7 +125,7 @@ class _Views:
         self.X, self.positions = X, positions
         self.chain: list[tuple[Term, Any, Array, Array]] = []
 
-    def after(self, terms: tuple[Term, ...]) -> Array:
+    def after(self, terms: Chain) -> Array:
         X, positions = self.X, self.positions
         for depth, term in enumerate(terms):
             if depth == len(self.chain) or self.chain[depth][0] != term:
@@ -130,9 +136,7 @@ class _Views:
             _, _, X, positions = self.chain[depth]
         return X
 
-    def scored(
-        self, recipes: list[Recipe], y: Array, groups: Array, progress: Progress
-    ) -> dict[Recipe, Scored]:
+    def scored(self, recipes: list[Recipe], y: Array, groups: Array, progress: Progress) -> Scores:
         leave_out, scored = LeaveOut(y, groups), {}
         whitened = None
         for number, recipe in enumerate(recipes):
@@ -156,23 +160,30 @@ class _Views:
         return Member(weight, [*steps, model.set_params(penalty=penalty).fit(X, y)], str(recipe))
 
 
-def _recipes(positions: Array, mappable: bool) -> list[Recipe]:
+def _chains(positions: Array, mappable: bool) -> list[Chain]:
     size = math.ceil(len(positions) / MAX_BANDS)
-    start: tuple[Term, ...] = (Term("bin", (("size", size),)),) if size > 1 else ()
+    start: Chain = (Term("bin", (("size", size),)),) if size > 1 else ()
     if start:
         positions = positions_after(start[0].build(positions, 0), positions)
     # A pixel path folds one SNV of the whole spectrum, and it also takes out the shading.
     start, scatters = ((SNV, *start), [()]) if mappable else (start, [(), (SNV,)])
-    endings = LINEAR if mappable else LINEAR + CURVED
     return [
-        Recipe((*start, *window, *scatter, *filtered, *ending))
+        (*start, *window, *scatter, *filtered)
         for window, bands in _windows(positions)
-        for scatter, filtered, ending in product(scatters, FILTERS, endings)
+        for scatter, filtered in product(scatters, FILTERS)
         if all(dict(term.options)["window"] <= bands for term in filtered)
     ]
 
 
-def _windows(positions: Array) -> Iterator[tuple[tuple[Term, ...], int]]:
+def _chain(recipe: Recipe) -> Chain:
+    return tuple(term for term in recipe.pretreatments if term != AUTOSCALE)
+
+
+def _is_whole(chain: Chain) -> bool:
+    return all(term.name != "range" for term in chain)
+
+
+def _windows(positions: Array) -> Iterator[tuple[Chain, int]]:
     yield (), len(positions)
     for start, stop in WINDOWS[1:]:
         inside = positions[int(start * len(positions)) : int(stop * len(positions))]
@@ -181,15 +192,15 @@ def _windows(positions: Array) -> Iterator[tuple[tuple[Term, ...], int]]:
             yield (Term("range", (("low", low), ("high", high))),), len(inside)
 
 
-def _best(scored: dict[Recipe, Scored], count: int) -> list[Recipe]:
+def _best(scored: Scores, count: int) -> list[Recipe]:
     return sorted(scored, key=lambda recipe: scored[recipe].score)[:count]
 
 
-def _errors(scored: dict[Recipe, Scored], weights: dict[Recipe, float]) -> Array:
+def _errors(scored: Scores, weights: dict[Recipe, float]) -> Array:
     return np.sum([weight * scored[recipe].errors for recipe, weight in weights.items()], axis=0)
 
 
-def _weights(scored: dict[Recipe, Scored], count: int) -> dict[Recipe, float]:
+def _weights(scored: Scores, count: int) -> dict[Recipe, float]:
     """Half goes to a team whose errors cancel, and half to those that score best alone."""
     recipes = _best(scored, len(scored))
     errors = np.array([scored[recipe].errors for recipe in recipes])

@@ -21,6 +21,10 @@ METHOD_HELP = (
     "auto, none, bias, slope-bias, ss-pfce, residual, new or pooled; "
     "with --paired also ns-pfce, fs-pfce, pds or sst.  [default: auto]"
 )
+ROUGH_TITLES = {
+    "rough_rmse": "RMSE on held-out fruit, too few to do more than compare the methods",
+    "disagreement": "RMS difference from the old instrument's predictions, on held-out fruit",
+}
 
 
 @click.command()
@@ -68,7 +72,7 @@ def transfer(
                 write_csv(draft, sheet.header, sheet.rows)
             result: dict[str, Any] = vars(sheet) | {"sheet": str(out)}
         else:
-            old = paired and load_spectra(paired, None, model, within(progress, 0.3, 0.4))
+            old = load_spectra(paired, None, model, within(progress, 0.3, 0.4)) if paired else None
             method, stage = (method or "auto").lower(), within(progress, 0.4, 1)
             new, report = pipeline.transfer(model, spectra, method, old, stage, model_path.name)
             with staged(out) as draft:
@@ -103,9 +107,9 @@ def _summary(report: dict[str, Any]) -> list[str]:
     if rows := [row | row["held_out"] for row in _with(report, "held_out")]:
         lines += ["", "On held-out fruit", f"{'RMSE':>9} {'R²':>8} {'Bias':>9}"]
         lines += ["{rmse:9.3g} {r2:8.2f} {bias:9.2g}  {label}".format(**row) for row in rows]
-    if rows := _with(report, "disagreement"):
-        lines += ["", "RMS difference from the old instrument's predictions, on held-out fruit"]
-        lines += ["{disagreement:9.3g}  {label}".format(**row) for row in rows]
+    for key, title in ROUGH_TITLES.items():
+        if rows := _with(report, key):
+            lines += ["", title, *(f"{row[key]:9.3g}  {row['label']}" for row in rows)]
     return lines + ([""] if report["notes"] else []) + report["notes"]
 
 

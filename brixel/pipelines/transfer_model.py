@@ -96,9 +96,10 @@ def lineage(parent: Model, name: str) -> dict[str, Any]:
     """The digest is that of the parent's file, as this release writes it."""
     write_model(parent, file := io.BytesIO())
     digest = hashlib.sha256(file.getbuffer()).hexdigest()
+    plan = parent.provenance.get("plan", {})
     return {
         "parent": {"name": name, "recipe": parent.recipe, "sha256": digest},
-        "plan": {"acid_unit": parent.provenance.get("plan", {}).get("acid_unit")},
+        "plan": {key: plan[key] for key in ("acid_unit", "class_limits") if key in plan},
     }
 
 

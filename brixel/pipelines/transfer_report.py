@@ -63,11 +63,16 @@ def _row(name: str, data: TransferSet, problem: Problem, outcome: Outcome, metho
         "weight": outcome.weights.get(name, 0.0),
         "unavailable": None if name == AUTO else METHODS[name].obstacle(problem) or None,
         "held_out": None,
+        "rough_rmse": None,
         "disagreement": None,
     }
-    if predicted is not None and is_validated(data, outcome):
+    if predicted is None:
+        return row
+    if is_validated(data, outcome):
         row["held_out"] = asdict(figures(data, problem.new.y[read], predicted[read], name))
-    if predicted is not None and not outcome.by_readings:
+    elif outcome.by_readings:
+        row["rough_rmse"] = rmse((outcome.target - predicted)[read])
+    else:
         row["disagreement"] = rmse((outcome.target - predicted)[pairs])
     return row
 

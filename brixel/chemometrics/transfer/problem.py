@@ -176,7 +176,7 @@ class Adjustment:
     def mean(cls, weighted: Iterable[tuple[float, Self]]) -> Self:
         scale = offset = 0.0
         terms: dict[View, Any] = defaultdict(float)
-        standardised = {}
+        standardised: dict[Any, float] = {}
         for weight, part in weighted:
             scale, offset = scale + weight * part.scale, offset + weight * part.offset
             standardised |= {step: weight * share for step, share in part.standardised.items()}

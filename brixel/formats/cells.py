@@ -187,6 +187,9 @@ def read_number_grid(path: Path, source: str = "") -> Array:
     rows = list(dropwhile(lambda row: _is_title(sheet.cells(row)), sheet.rows))
     if not rows:
         raise InputError("it holds no grid of numbers", sheet.source)
+    if rows[0] != sheet.rows[0] and not any(sheet.cells(rows[0])):
+        cause = "this empty row may belong to the title or to the grid; delete the title"
+        raise sheet.error(rows[0].line, cause)
     width = len(sheet.cells(rows[0]))
     columns = [str(number + 1) for number in range(width)]
     grid, ends_in_separator, has_margin = [], width > 1, True

@@ -219,6 +219,11 @@ def test_number_grids(read, text, grid):
     assert_array_equal(read(text, reader=read_number_grid), grid)
 
 
+def test_an_empty_row_between_a_title_and_a_grid_is_ambiguous(read):
+    with pytest.raises(InputError, match="line 2: this empty row may belong to the title"):
+        read("Day 3,\n,\n1,2\n3,4", reader=read_number_grid)
+
+
 def test_a_ragged_grid_is_refused(read):
     with pytest.raises(InputError, match="line 3: it has 2 cells, but the first row has 3"):
         read("1,2,3\n1,2,3\n1,2", reader=read_number_grid)

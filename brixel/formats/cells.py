@@ -145,7 +145,7 @@ class Sheet:
         raise self.error(line, "a quotation mark is opened and never closed")
 
 
-def read_sheets(path: Path, source: str) -> list[Sheet]:
+def read_sheets(path: Path, source: str, choices: Choices = NO_CHOICES) -> list[Sheet]:
     """The sheets of a workbook that hold anything, or the one sheet of a text file."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20:,} MiB", source)
@@ -157,6 +157,7 @@ def read_sheets(path: Path, source: str) -> list[Sheet]:
         ]
     else:
         sheets = [_read_delimited(path, source)]
+    sheets = [replace(sheet, choices=choices) for sheet in sheets]
     if not any(sheet.rows for sheet in sheets):
         raise InputError("it is empty", source)
     return sheets
@@ -167,8 +168,7 @@ def find_table(
 ) -> tuple[Sheet, Header]:
     """The one sheet in which a header is found, with that header."""
     found, refusals = [], []
-    for sheet in sorted(read_sheets(path, source), key=lambda sheet: -len(sheet.text)):
-        sheet = replace(sheet, choices=choices)
+    for sheet in sorted(read_sheets(path, source, choices), key=lambda sheet: -len(sheet.text)):
         try:
             found.append((sheet, find_header(sheet)))
         except InputError as refusal:

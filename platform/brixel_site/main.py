@@ -38,6 +38,24 @@ def _offer_first_start(address: str) -> None:
         click.echo(f"To make the first account, open this one-time link:\n  {address}{path}")
 
 
+@cli.command()
+@host_option
+@port_option
+def demo(host: str, port: int) -> None:
+    """Run the web platform on simulated fruit, in a data folder of its own."""
+    from brixel_site.demo.folder import demo_folder
+    from brixel_site.server import run_server
+
+    folder = demo_folder()
+
+    def load(address: str) -> None:
+        from brixel_site.demo.loading import load_demo  # its models need Django set up
+
+        load_demo(folder, address)
+
+    run_server(folder, host, port, on_ready=load)
+
+
 @cli.command("reset-password")
 @click.argument("username", metavar="USER")
 def reset_password(username: str) -> None:

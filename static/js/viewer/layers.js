@@ -13,6 +13,8 @@ const MASK = {
   [KIND.spot]: { label: "Achene or glint, left out", colour: [240, 228, 66] },
   [KIND.patch]: { label: "Larger patch, left out", colour: [86, 180, 233] },
 };
+const FILLED = { label: "Darker spots: filled from neighbours", colour: [178, 84, 74] };
+const FILLED_SHADE = 0.8;
 const CLAY = [226, 196, 176];
 
 function quantiles(values, ...shares) {
@@ -105,10 +107,12 @@ export function paint(fruit, layer) {
   const categories = new Set();
   for (let cell = 0; cell < fruit.rows * fruit.columns; cell++) {
     const category = layer.category(cell);
-    image.data.set(category?.colour ?? layer.colour(cell), 4 * cell);
+    const isFilled = layer.scale && !category && fruit.layers.cover[cell] === COVER.filled;
+    const colour = category?.colour ?? layer.colour(cell);
+    image.data.set(isFilled ? colour.map((part) => part * FILLED_SHADE) : colour, 4 * cell);
     if (!isFruit(fruit, cell)) continue;
     image.data[4 * cell + 3] = 255;
-    if (category) categories.add(category);
+    if (category || isFilled) categories.add(category ?? FILLED);
   }
   return { image, categories: [...categories].sort((a, b) => a.label.localeCompare(b.label)) };
 }

@@ -1,0 +1,1 @@
+"""A simulated lab, loaded through the ordinary uploads and jobs."""

@@ -1,0 +1,57 @@
+"""What the demo holds. To add to it, write a function and name it in CHAPTERS.
+
+A demo folder from an earlier release gains a new chapter at its next start.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from apps.catalog.models import Instrument
+from brixel.pipelines.plan import Plan
+from brixel.simulate import Crop, Rig, write_point_spectra, write_scans
+from brixel_site.demo.lab import DemoLab
+
+STRAWBERRIES = Crop(calyx=True, brix_sd=1.2, gradient_brix=5, patchiness_brix=0.4)
+TRIAL = Crop(genotypes=8, brix_sd=0.8)
+TURNTABLE = Rig(scan="rotation", lines=72, samples=56, bands=48, noise=0.5)
+LINE_SCANNER = Rig(lines=72, samples=72, bands=64, noise=0.7, serial=1)
+HANDHELD = Rig(bands=200, serial=2)
+
+
+def whole_fruit(lab: DemoLab) -> None:
+    """It comes first and is small, so that a newcomer soon has a fruit to turn."""
+    camera = lab.instrument("Rotation scanner", Instrument.Kind.HYPERSPECTRAL)
+    write = partial(write_scans, fruit=24, rig=TURNTABLE, crop=STRAWBERRIES, seed=1, prefix="RC")
+    first = lab.batch("Rotation calibration", camera, write, file_name="scans", days_ago=28)
+    lab.model(first, camera, "brix", Plan("pls"))
+    fine = replace(TURNTABLE, lines=480, samples=240)
+    write = partial(write, fruit=3, rig=fine, seed=2, prefix="R")
+    lab.batch("Whole fruit", camera, write, file_name="scans", days_ago=0)
+
+
+def line_scans(lab: DemoLab) -> None:
+    camera = lab.instrument("Line scanner", Instrument.Kind.HYPERSPECTRAL)
+    write = partial(write_scans, fruit=40, rig=LINE_SCANNER, crop=STRAWBERRIES, seed=3, prefix="C")
+    first = lab.batch("Line calibration", camera, write, file_name="scans", days_ago=21)
+    lab.model(first, camera, "brix", Plan())
+    fine = replace(LINE_SCANNER, lines=220, samples=220)
+    write = partial(write, fruit=12, rig=fine, seed=4, prefix="S")
+    lab.batch("This week's pick", camera, write, file_name="scans", days_ago=1)
+
+
+def genotype_trial(lab: DemoLab) -> None:
+    handheld = lab.instrument("Handheld spectrometer", Instrument.Kind.SPECTROMETER)
+    write = partial(write_point_spectra, fruit=96, rig=HANDHELD, crop=TRIAL, seed=5, repeats=2)
+    first = lab.batch("Trial, first pick", handheld, write, file_name="pick-1.csv", days_ago=14)
+    lab.predict_earlier(lab.model(first, handheld, "brix", Plan("pls")))
+    write = partial(write, fruit=72, seed=6)
+    lab.batch("Trial, second pick", handheld, write, file_name="pick-2.csv", days_ago=7)
+
+
+# A demo folder records these names, so they must not change.
+CHAPTERS: dict[str, Callable[[DemoLab], None]] = {
+    "whole fruit": whole_fruit,
+    "line scans": line_scans,
+    "genotype trial": genotype_trial,
+}

@@ -134,6 +134,28 @@ class Acquisition(models.Model):
     def awaits_confirmation(self) -> bool:
         return bool(self.tray) and self.confirmed_at is None
 
+    @property
+    def sides(self) -> list["Acquisition"]:
+        """Itself or, for a tray that was turned over, both sides, the first side first."""
+        first = self.first_side or self
+        return [first, *first.second_sides.filter(withdrawn_at=None)]
+
+    def withdraw(self) -> None:
+        self.withdrawn_at = timezone.now()
+        self.save(update_fields=["withdrawn_at"])
+        self.views.update(is_current=False)
+
+    def corrected_apexes(self) -> dict[str, str]:
+        """Those that differ from its settings, by the fruit's name."""
+        apexes = self.views.current().values_list("sample__name", "apex")
+        return {name: apex for name, apex in apexes if apex != self.settings.get("apex", "")}
+
+    def tray_names(self) -> frozenset[str]:
+        """Of all fruit that any scan of its tray has shown, now and when they were found."""
+        views = View.objects.filter(acquisition__batch=self.batch_id, acquisition__tray=self.tray)
+        named = views.values_list("sample__name", "place") if self.tray else []
+        return frozenset(name for now, place in named for name in (now, place["name"]))
+
 
 class AcquisitionFile(models.Model):
     """A raw file of a cube: its own, a reference's, or its heights."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ def opened_scan(
     files = {file.path: file.stored for file in acquisition.files.select_related("stored")}
     with checked_out(files) as folder:
 
+        @cache  # a cube that is its own reference must be one object
         def cube(path: str) -> Cube:
             return open_cube(folder / path, path)
 
@@ -56,15 +58,11 @@ def opened_scan(
         )
 
 
-def layout_of(scan: Scan, folder: Path) -> dict[str, Any]:
-    """What `opened_scan` needs to put the scan together again."""
-
-    def name(path: Path) -> str:
-        return path.relative_to(folder).as_posix()
-
-    return {role: name(getattr(scan, role).header) for role in _CUBES} | {
-        "white_stack": [[mm, name(cube.header)] for mm, cube in scan.white_stack.items()],
-        "heights": name(scan.heights) if scan.heights else None,
+def layout_of(scan: Scan, names: Mapping[Path, str]) -> dict[str, Any]:
+    """What `opened_scan` needs to put the scan together again, whatever its files are called."""
+    return {role: names[getattr(scan, role).header] for role in _CUBES} | {
+        "white_stack": [[mm, names[cube.header]] for mm, cube in scan.white_stack.items()],
+        "heights": names[scan.heights] if scan.heights else None,
     }
 
 

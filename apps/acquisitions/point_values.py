@@ -1,13 +1,18 @@
 """The stored values of point spectra: one NPY file for each acquisition."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from apps.acquisitions.models import Acquisition
 from apps.files.models import StoredFile
 from apps.files.services import adopt, scratch_folder
-from brixel.spectra import Array
+from brixel.formats.choices import Choices
+from brixel.formats.joining import join
+from brixel.formats.problems import Problems
+from brixel.formats.spectra_file import SpectraFile, bare_spectra
+from brixel.spectra import Array, Spectra
 
 
 def store_values(values: Array) -> StoredFile:
@@ -34,3 +39,18 @@ def read_rows(acquisition: Acquisition, rows: Sequence[int]) -> Array:
             file.seek(start + row * row_bytes)
             values[index] = np.frombuffer(file.read(row_bytes), dtype)
     return values
+
+
+def stored_table(acquisition: Acquisition, values: Array) -> Spectra:
+    """Some of its values, with their axis and signal but no labels."""
+    bare = bare_spectra(values, acquisition.axis, [""] * len(values), acquisition.name)
+    return replace(bare, signal=acquisition.signal)  # type: ignore[arg-type]
+
+
+def on_one_axis(tables: Sequence[Spectra]) -> list[Spectra]:
+    """Near-equal grids are aligned, and reflectance and absorbance converted."""
+    problems = Problems()
+    files = [SpectraFile(table, "rows", "cells") for table in tables]
+    joined = join(files, Choices(same_ids="repeats"), problems)
+    problems.raise_any()
+    return joined

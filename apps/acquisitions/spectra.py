@@ -1,6 +1,7 @@
 """A batch's stored scans, in the forms that the pipelines take."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,11 +9,11 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from apps.acquisitions.labelling import Labeller, ScanRow
 from apps.acquisitions.models import Acquisition, PointScan, View
-from apps.acquisitions.point_values import read_values
+from apps.acquisitions.point_values import on_one_axis, read_values, stored_table
 from apps.catalog.models import Batch, Instrument, Reading, Sample, Trait
 from brixel.errors import InputError
 from brixel.progress import Progress
-from brixel.spectra import Array, Spectra
+from brixel.spectra import Spectra
 
 if TYPE_CHECKING:
     from brixel.imaging.contest import Contest, Showing
@@ -64,16 +65,13 @@ def batch_spectra(
     labeller = Labeller(batches, rows, trait, newest=bool(model and not trait))
     table_of, row_of = np.array([scan[:2] for scan in stored])[labeller.kept].T
     used = [tables[pk] for pk in dict.fromkeys(table_of.tolist())]
-    first = used[0]
-    values = np.empty((len(row_of), len(first.bands)))
-    for table in used:
-        values[table_of == table.pk] = _like(first, table)[row_of[table_of == table.pk]]
+    parts = on_one_axis([stored_table(table, read_values(table)) for table in used])
+    first = parts[0]
+    values = np.empty((len(row_of), len(first.axis)))
+    for table, part in zip(used, parts, strict=True):
+        values[table_of == table.pk] = part.values[row_of[table_of == table.pk]]
     return Spectra(
-        values,
-        first.axis,
-        signal=first.signal,
-        source=_source(batches),
-        **labeller.columns(),  # type: ignore[arg-type]
+        values, first.axis, signal=first.signal, source=_source(batches), **labeller.columns()
     )
 
 
@@ -116,8 +114,6 @@ def fruit_with_readings(batches: Any, instrument: Instrument | None = None) -> d
 
 def extract_of(view: View) -> "Extract":
     """Named as its fruit is named now."""
-    from dataclasses import replace
-
     from brixel.formats.extract_file import read_extract
 
     with view.extract.open() as file:
@@ -155,17 +151,6 @@ def _view_spectra(
         plain.values, plain.axis, signal=plain.signal, source=_source(batches), **labeller.columns()
     )
     return views, extracts, labelled
-
-
-def _like(first: Acquisition, table: Acquisition) -> Array:
-    """A table's values on the first one's bands."""
-    if table.signal != first.signal:
-        cause = f"its signal is {table.signal}, but that of {first} is {first.signal}"
-        raise InputError(cause, table.name)
-    values = read_values(table)
-    if table.bands == first.bands:
-        return values
-    return values[:, table.axis.locate(first.axis, table.name)]
 
 
 def _need_scans(scans: Sequence[Any], batches: list[Batch], instrument: Instrument) -> None:

@@ -4,21 +4,26 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
+from itertools import count, islice
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from apps.accounts import audit
 from apps.accounts.models import User
 from apps.accounts.permissions import Can
+from apps.catalog.bulk import insert_rows
 from apps.catalog.models import Batch, Correction, Pool, Reading, Sample, Trait
 from apps.catalog.services import same_unit, save_trait, trait_for
 from brixel.errors import InputError
+from brixel.formats.problems import MOST_PER_FILE, Problems
 from brixel.spectra import REGIONS, WHOLE
 
 NAMES_SHOWN = 10
+_SLOT = ("sample", "pool", "trait", "region", "replicate")
 
 
 @dataclass(frozen=True)
@@ -39,12 +44,9 @@ class NewReading:
 class AddedReadings:
     """What to tell the user afterwards."""
 
-    added: list[Reading] = field(default_factory=list)
+    added: int = 0
     already_there: int = 0
-
-    @property
-    def implausible(self) -> list[Reading]:
-        return [new for new in self.added if not new.trait.is_plausible(new.value)]
+    implausible: list[str] = field(default_factory=list)  # of those added, in words
 
 
 @dataclass(frozen=True)
@@ -68,37 +70,42 @@ def readings_of(batch: Batch) -> QuerySet[Reading]:
 def add_readings(
     batch: Batch, new: Sequence[NewReading], by: User | None, source: str = ""
 ) -> AddedReadings:
-    """All or nothing. A reading sent again is stored once; one that disagrees is refused."""
-    samples = _named(batch.samples.all(), [r.sample for r in new if not r.pool], "fruit", source)
-    pools = _named(batch.pools.all(), [r.pool for r in new if r.pool], "pools", source)
+    """All or nothing. A reading sent again is stored once; one that disagrees is refused.
+
+    One that states another day than the stored ones is a further reading, not a disagreement.
+    """
+    samples = _ids(batch.samples.all(), [r.sample for r in new if not r.pool], "fruit", source)
+    pools = _ids(batch.pools.all(), [r.pool for r in new if r.pool], "pools", source)
     traits = _traits_of(batch, new, by, source)
-    standing = {(*_series(old), old.replicate): old.value for old in readings_of(batch)}
+    stored = readings_of(batch).values_list(*_SLOT, "value", "taken_at")
+    standing = {row[:-2]: row[-2:] for row in stored}
     counts: Counter[tuple[Any, ...]] = Counter()
-    result = AddedReadings()
+    result, problems, rows = AddedReadings(), Problems(MOST_PER_FILE), []
     for stated in new:
-        reading = Reading(
-            trait=traits[stated.trait],
-            sample=None if stated.pool else samples[stated.sample],
-            pool=pools.get(stated.pool),
-            region=stated.region,
-            value=float(stated.value),
-            unit=stated.unit,
-            taken_at=stated.taken_at,
-            source=source,
-            entered_by=by,
-        )
-        counts[_series(reading)] += 1
-        reading.replicate = stated.replicate or counts[_series(reading)]
-        slot = (*_series(reading), reading.replicate)
-        _check(reading, standing.get(slot), source)
-        if slot in standing:
+        trait = traits[stated.trait]
+        owner = (None, pools[stated.pool]) if stated.pool else (samples[stated.sample], None)
+        series = (*owner, trait.pk, stated.region)
+        day = _day(stated.taken_at)
+        counts[series, day] += 1
+        replicate = stated.replicate or _nth_place(standing, series, day, counts[series, day])
+        slot = (*series, replicate)
+        if cause := _fault(stated, standing[slot][0] if slot in standing else None):
+            problems.add(InputError(f"{_described(stated, trait, replicate)} {cause}", source))
+        elif slot in standing:
             result.already_there += 1
         else:
-            standing[slot] = reading.value
-            result.added.append(reading)
-    if Reading.objects.bulk_create(result.added):
-        count = len(result.added)
-        summary = f"Added {count} reading{'s' * (count != 1)} to {batch}"
+            standing[slot] = (stated.value, stated.taken_at)
+            rows.append((*slot, float(stated.value), stated.unit, stated.taken_at))
+            if not trait.is_plausible(stated.value):
+                result.implausible.append(
+                    f"{_described(stated, trait, replicate)} is {stated.value:g}"
+                )
+    problems.raise_any()
+    if rows:
+        columns = zip((*_SLOT, "value", "unit", "taken_at"), zip(*rows, strict=True), strict=True)
+        insert_rows(Reading(source=source, entered_by=by), dict(columns))
+        result.added = len(rows)
+        summary = f"Added {len(rows)} reading{'s' * (len(rows) != 1)} to {batch}"
         audit.record(by, "readings.added", batch, summary, source=source)
     return result
 
@@ -127,7 +134,8 @@ def correct_reading(reading: Reading, value: float | None, by: User, reason: str
         reading.delete()
     else:
         reading.value, reading.entered_by = value, by
-        _check(reading, None, "")
+        if not math.isfinite(value):
+            raise InputError(f"{reading} is not a number")
         reading.save(update_fields=["value", "entered_by"])
 
 
@@ -168,13 +176,25 @@ def _as_new(cell: TypedReading) -> NewReading:
     )
 
 
-def _series(reading: Reading) -> tuple[Any, ...]:
-    """What replicates have in common."""
-    return reading.sample_id, reading.pool_id, reading.trait_id, reading.region
+def _day(moment: datetime | None) -> date | None:
+    return timezone.localdate(moment) if moment else None
 
 
-def _named(rows: QuerySet[Any], wanted: list[str], noun: str, source: str) -> dict[str, Any]:
-    by_name = {row.name: row for row in rows}
+def _nth_place(standing: dict[Any, Any], series: tuple[Any, ...], day: date | None, n: int) -> int:
+    """The replicate number of a day's nth reading. Places that other days hold are passed over."""
+    if day is None:
+        return n
+    days = ((place, standing.get((*series, place), (None, None))[1]) for place in count(1))
+    return next(islice((place for place, held in days if _day(held) in (None, day)), n - 1, None))
+
+
+def _described(stated: NewReading, trait: Trait, replicate: int) -> str:
+    owner = Sample(name=f"pool {stated.pool}" if stated.pool else stated.sample)
+    return str(Reading(trait=trait, sample=owner, region=stated.region, replicate=replicate))
+
+
+def _ids(rows: QuerySet[Any], wanted: list[str], noun: str, source: str) -> dict[str, int]:
+    by_name = dict(rows.values_list("name", "pk"))
     if unknown := [name for name in dict.fromkeys(wanted) if name not in by_name]:
         more = f" and {len(unknown) - NAMES_SHOWN} more" if len(unknown) > NAMES_SHOWN else ""
         names = ", ".join(f"'{name}'" for name in unknown[:NAMES_SHOWN]) + more
@@ -208,14 +228,14 @@ def _adopt_unit(trait: Trait, unit: str, by: User | None, source: str) -> None:
     save_trait(trait, by)
 
 
-def _check(reading: Reading, standing: float | None, source: str) -> None:
-    if reading.region not in REGIONS:
-        raise InputError(f"the region is '{reading.region}'; use {', '.join(REGIONS)}", source)
-    if not math.isfinite(reading.value):
-        raise InputError(f"{reading} is not a number", source)
-    if standing is not None and standing != reading.value:
-        raise InputError(
-            f"{reading} is {reading.value:g}, but the batch already has {standing:g}; "
-            "correct it on the batch's readings page",
-            source,
+def _fault(stated: NewReading, standing: float | None) -> str:
+    if stated.region not in REGIONS:
+        return f"has the region '{stated.region}'; use {', '.join(REGIONS)}"
+    if not math.isfinite(stated.value):
+        return "is not a number"
+    if standing is not None and standing != stated.value:
+        return (
+            f"is {stated.value:g}, but the batch already has {standing:g}; "
+            "correct it on the batch's readings page"
         )
+    return ""

@@ -1,5 +1,6 @@
 """A project's instruments, traits, batches and fruit. Readings have a module of their own."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -93,10 +94,12 @@ def same_unit(trait: Trait, unit: str) -> bool:
 
     def plain(symbol: str) -> str:
         bare = traits.bare_name(symbol.lower().replace("percent", "%").replace("%", "pct"))
+        bare = re.sub(f"(as|of)?({'|'.join(traits.ACIDS)})(acid)?", "", bare)
         is_brix = bare in ("pct", "deg", "degrees") or traits.trait_key(bare) == "brix"
         return "brix" if trait.key == "brix" and (is_brix or symbol == "°") else bare
 
-    return plain(trait.unit) == plain(unit)
+    acids = {traits.stated_acid(symbol) for symbol in (trait.unit, unit)} - {""}
+    return plain(trait.unit) == plain(unit) and len(acids) <= 1
 
 
 def save_batch(batch: Batch, by: User | None) -> Batch:

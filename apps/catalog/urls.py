@@ -1,5 +1,6 @@
 from django.urls import path
 
+from apps.acquisitions.views.batch import batch_page
 from apps.catalog.views import batches, instruments, readings, traits
 
 app_name = "catalog"
@@ -7,7 +8,7 @@ app_name = "catalog"
 urlpatterns = [
     path("projects/<int:pk>/batches/", batches.batch_list, name="batches"),
     path("projects/<int:pk>/batches/new/", batches.new_batch, name="batch_new"),
-    path("batches/<int:pk>/", batches.batch_page, name="batch"),
+    path("batches/<int:pk>/", batch_page, name="batch"),
     path("batches/<int:pk>/edit/", batches.edit_batch, name="batch_edit"),
     path("batches/<int:pk>/fruit/new/", batches.new_sample, name="sample_new"),
     path("fruit/<int:pk>/edit/", batches.edit_sample, name="sample_edit"),

@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from apps.catalog.models import Correction, Reading
-from apps.catalog.readings import NewReading, add_readings
+from apps.catalog.readings import NewReading, add_readings, readings_of
 from apps.catalog.services import NewSample, add_samples, save_trait, trait_for
 from brixel.errors import InputError
 
@@ -38,10 +38,10 @@ def test_replicates_are_numbered_and_a_file_sent_twice_is_stored_once(lab):
         NewReading("ta", 0.8, pool="P"),
     ]
     first = add(lab, *new)
-    assert [reading.replicate for reading in first.added] == [1, 2, 1, 1]
-    assert [reading.value for reading in first.implausible] == [91.0]
+    assert [reading.replicate for reading in readings_of(lab.batch)] == [1, 2, 1, 1]
+    assert (first.added, first.implausible) == (4, ["Brix of 1, top is 91"])
     again = add(lab, *new)
-    assert (again.added, again.already_there) == ([], 4)
+    assert (again.added, again.already_there) == (0, 4)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-from django.db.models import Avg, Count, Q
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -7,11 +7,10 @@ from apps.accounts.access import MemberRequest, requires
 from apps.accounts.models import Project
 from apps.accounts.permissions import Can
 from apps.catalog.forms.records import BatchForm, SampleForm
-from apps.catalog.models import Batch, Reading, Sample
+from apps.catalog.models import Batch, Sample
 from apps.catalog.services import save_batch, save_sample
 from apps.pages.forms import errors_on, form_page, posted
 from apps.pages.paging import page_of
-from brixel.spectra import WHOLE
 
 SEARCHED = ("name", "crop", "season", "site", "lot")
 
@@ -23,20 +22,6 @@ def batch_list(request: MemberRequest, project: Project) -> HttpResponse:
         anywhere = [(f"{field}__icontains", word) for field in SEARCHED]
         batches = batches.filter(Q(*anywhere, _connector=Q.OR))
     return render(request, "catalog/batches.html", {"page": page_of(request, batches)})
-
-
-@requires(Can.READ, Batch)
-def batch_page(request: MemberRequest, batch: Batch) -> HttpResponse:
-    page = page_of(request, batch.samples.select_related("pool"))
-    readings = Reading.objects.filter(sample__in=list(page), region=WHOLE).order_by()
-    means = {
-        (sample, trait): mean
-        for sample, trait, mean in readings.values_list("sample", "trait").annotate(Avg("value"))
-    }
-    traits = batch.project.traits.filter(pk__in={trait for _, trait in means})
-    rows = [(sample, [(t, means.get((sample.pk, t.pk))) for t in traits]) for sample in page]
-    context = {"batch": batch, "page": page, "traits": traits, "rows": rows}
-    return render(request, "catalog/batch.html", context)
 
 
 @requires(Can.UPLOAD, Project)

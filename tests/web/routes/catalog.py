@@ -1,4 +1,4 @@
-from apps.catalog.readings import NewReading, add_readings, correct_reading
+from apps.catalog.readings import NewReading, add_readings, correct_reading, readings_of
 from apps.catalog.services import NewSample, add_samples, trait_for
 from tests.web.routes.table import ADMIN, BREEDER, MARKUP, MEMBERS, Route, batch, project
 
@@ -11,7 +11,8 @@ def sample(lab):
 def measured_batch(lab):
     sample(lab)
     new = [NewReading(MARKUP, 9.0, sample=MARKUP, unit=MARKUP)]
-    correct_reading(add_readings(lab.batch, new, lab.admin).added[0], 9.5, lab.admin, MARKUP)
+    add_readings(lab.batch, new, lab.admin)
+    correct_reading(readings_of(lab.batch).get(), 9.5, lab.admin, MARKUP)
     return batch(lab)
 
 

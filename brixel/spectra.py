@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from brixel.errors import InputError
 
 Array = NDArray[Any]
-AxisUnit = Literal["nm", "cm-1", "band"]
+AxisUnit = Literal["nm", "cm-1", "band", "feature"]
 
 WHOLE, TOP, BOTTOM = REGIONS = ("whole", "top", "bottom")
 
@@ -19,7 +19,10 @@ SAME_BAND = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """Band centres. Where a file states none, they are band numbers and the unit is `band`."""
+    """Band centres. Where a file states none, they are band numbers and the unit is `band`.
+
+    The features measured on photos are numbered likewise, with the unit `feature`.
+    """
 
     values: Array
     unit: AxisUnit
@@ -28,6 +31,8 @@ class Axis:
         return len(self.values)
 
     def __str__(self) -> str:
+        if self.unit == "feature":
+            return f"{len(self)} features of photos"
         unit = "" if self.unit == "band" else f" {self.unit}"
         return f"{len(self)} bands, {self.values[0]:g} to {self.values[-1]:g}{unit}"
 
@@ -40,8 +45,14 @@ class Axis:
             return self
         return Axis(1e7 / np.maximum(self.values, 1e-9), unit)
 
+    def require_same_kind(self, wanted: "Axis", source: str = "") -> None:
+        given, needed = ("photos" if a.unit == "feature" else "spectra" for a in (self, wanted))
+        if given != needed:
+            raise InputError(f"it holds {given}, and the model was calibrated on {needed}", source)
+
     def locate(self, wanted: "Axis", source: str = "") -> Array:
         """Index on this axis of each wanted band. Nothing is resampled."""
+        self.require_same_kind(wanted, source)
         own = self.in_unit(wanted.unit)
         nearest = np.abs(wanted.values[:, None] - own.values).argmin(axis=1)
         step = np.median(np.abs(np.diff(own.values))) if len(self) > 1 else 1.0
@@ -68,7 +79,7 @@ class Spectra:
     pool: Array
     traits: dict[str, Array] = field(default_factory=dict)
     descriptions: dict[str, Array] = field(default_factory=dict)
-    signal: Literal["reflectance", "absorbance", "unstated"] = "unstated"
+    signal: Literal["reflectance", "absorbance", "unstated", "photo"] = "unstated"
     source: str = ""  # the name that messages give
 
     def __len__(self) -> int:

@@ -15,6 +15,9 @@ from brixel.chemometrics import pretreatment as treat
 from brixel.chemometrics.pls import PLS
 from brixel.chemometrics.regression import OLS, KernelRidge, Ridge
 from brixel.errors import InputError
+from brixel.photo.classes import HIGHEST_LIMIT
+from brixel.photo.equations import FORMULAS, WEIGHT_FORMS, Equation
+from brixel.photo.features import AXIS, WEIGHT
 from brixel.spectra import Array
 
 MAX_TERMS = 12
@@ -75,7 +78,19 @@ MODELS = {
         {"penalty": (1e-12, 1e6), "gamma": (1e-6, 1e3), "pcs": (1, 500)},
     ),
 }
-_MEANINGS = PRETREATMENTS | MODELS
+# A recipe for photos begins with the features that it reads, so its model asks for no others.
+PHOTO_INPUTS = {
+    "photo": Meaning("photo", partial(treat.BandRange, 0, WEIGHT)),
+    "weighed": Meaning("photo and weight", partial(treat.BandRange, 0, WEIGHT + 1)),
+}
+_CLASS_LIMITS = dict.fromkeys(("low", "high"), (0.0, HIGHEST_LIMIT))
+EQUATIONS = {
+    f"eq{number}": Meaning(f"equation {number}", partial(Equation, number), _CLASS_LIMITS)
+    for number in FORMULAS
+}
+_NEED_WEIGHT = {"weighed", *(f"eq{number}" for number in WEIGHT_FORMS)}
+_FIRST, _LAST = PRETREATMENTS | PHOTO_INPUTS, MODELS | EQUATIONS
+_MEANINGS = _FIRST | _LAST
 LABELS = {name: meaning.label for name, meaning in _MEANINGS.items()} | SELECTOR_LABELS
 
 _TERM = re.compile(r"([a-z][a-z0-9]*)(?:\(([^()]*)\))?")
@@ -111,7 +126,7 @@ class Term:
 
     @property
     def stage(self) -> int:
-        return 0 if self.name in PRETREATMENTS else 1 if self.name in SELECTOR_LABELS else 2
+        return 0 if self.name in _FIRST else 1 if self.name in SELECTOR_LABELS else 2
 
     def build(self, positions: Array, seed: int) -> Any:
         """The unfitted step, for spectra whose bands lie at `positions`."""
@@ -122,6 +137,8 @@ class Term:
             return selector.set_params(random_state=seed) if seeded else selector
         if self.name == "range":
             return _band_range(positions, **options)
+        if self.name in PHOTO_INPUTS or self.name in EQUATIONS:
+            _check_features(self.name, positions)
         step = _MEANINGS[self.name].build(**options)
         if getattr(step, "window", 0) > len(positions):
             raise InputError(f"{self} needs {step.window} bands, and there are {len(positions)}")
@@ -139,7 +156,7 @@ class Recipe:
             raise InputError("a recipe is a few steps joined by +, such as snv+d1+pls")
         parts = _PLUS_OUTSIDE_BRACKETS.split("".join(text.lower().split()))
         terms = [Term.parse(part) for part in parts if part != "none"]
-        if not any(term.name in MODELS for term in terms):
+        if not any(term.name in _LAST for term in terms):
             terms.append(Term("pls"))
         stages = [term.stage for term in terms]
         if stages != sorted(stages) or stages.count(2) > 1:
@@ -162,7 +179,7 @@ class Recipe:
 
     @property
     def pretreatments(self) -> tuple[Term, ...]:
-        return tuple(term for term in self.terms if term.name in PRETREATMENTS)
+        return tuple(term for term in self.terms if term.name in _FIRST)
 
     @property
     def selectors(self) -> tuple[Term, ...]:
@@ -189,6 +206,13 @@ def _band_range(positions: Array, low: float = 0, high: float = np.inf) -> treat
         span = f"{positions.min():g} to {positions.max():g}"
         raise InputError(f"no band lies from {low:g} to {high:g}; the spectra span {span}")
     return treat.BandRange(int(inside[0]), int(inside[-1]) + 1)
+
+
+def _check_features(name: str, positions: Array) -> None:
+    if not np.array_equal(positions, AXIS.values[: max(len(positions), WEIGHT)]):
+        raise InputError("the citrus study and its equations are for photos, not spectra")
+    if name in _NEED_WEIGHT and len(positions) <= WEIGHT:
+        raise InputError(f"{name} needs each fruit's weight")
 
 
 def _selector(name: str) -> type:

@@ -12,6 +12,7 @@ from brixel.cli.common import (
     EXISTING_FILE,
     OUT_FILE,
     SIGMAS,
+    classes_option,
     echo_json,
     json_option,
     progress_bar,
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
 LEADERBOARD_ROWS = 10
 SUSPECTS_SHOWN = 10
 METHOD_HELP = (
-    "auto, pls, ols, ridge, stacking, kiwifruit, blueberry, pear, grid, or a recipe such as "
-    "snv+d1+cars+pls."
+    "auto, pls, ols, ridge, stacking, kiwifruit, blueberry, pear, citrus, grid, or a recipe such "
+    "as snv+d1+cars+pls."
 )
 SPLIT_HELP = "kfold (default), stratified, monte-carlo, kennard-stone or spxy."
 
@@ -64,6 +65,7 @@ SPLIT_HELP = "kfold (default), stratified, monte-carlo, kennard-stone or spxy."
     help="For scans: which map wins.  [default: quietest]",
 )
 @click.option("--sigmas", type=SIGMAS, help="For scans: reliability's k.  [default: 3]")
+@classes_option
 @json_option
 def calibrate(
     data: Path,
@@ -150,6 +152,8 @@ def _summary(report: dict[str, Any]) -> list[str]:
     rows = [row | row["held_out"] for row in report["leaderboard"] if row["held_out"]]
     if len(rows) > 1:
         lines += _table("Leaderboard, on held-out fruit", rows)
+    if classes := report.get("classes"):
+        lines += _confusion(classes)
     if compared := report["comparison"]:
         lines += _table(f"{compared['label']}. {compared['note']}", compared["rows"])
     if suspects := report["suspects"]:
@@ -158,6 +162,17 @@ def _summary(report: dict[str, Any]) -> list[str]:
             name = "::".join(filter(None, [suspect["batch"], suspect["sample"]]))
             lines.append(f"  {name}: {suspect['why']}")
     return lines + ([""] if report["notes"] else []) + report["notes"]
+
+
+def _confusion(classes: dict[str, Any]) -> list[str]:
+    title = (
+        "Classes at {limits[0]:g} and {limits[1]:g} Brix, on held-out fruit: {accuracy:.0%} right, "
+        "against {commonest_share:.0%} for always naming the commonest."
+    )
+    names = classes["names"]
+    rows = [["read / graded", *names]]
+    rows += [[name, *counts] for name, counts in zip(names, classes["matrix"], strict=True)]
+    return ["", title.format(**classes), *("".join(f"{c:>14}" for c in row) for row in rows)]
 
 
 def _table(title: str, rows: list[dict[str, Any]]) -> list[str]:

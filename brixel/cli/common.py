@@ -19,6 +19,13 @@ OUT_FILE = click.Path(dir_okay=False, path_type=Path)
 SIGMAS = click.FloatRange(0.5, 6)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+classes_option = click.option(
+    "--classes",
+    "class_limits",
+    type=(float, float),
+    metavar="LOW HIGH",
+    help="For photos: the Brix limits of the sweetness classes.  [default: the model's, or 11 14]",
+)
 
 
 class Refusal(click.ClickException):

@@ -29,6 +29,8 @@ def inspect(path: Path, file_choices: Choices, as_json: bool) -> None:
 
 
 def _lines(facts: dict[str, Any]) -> Iterator[str]:
+    from brixel.photo.outline import FLAGS
+
     files, queries = facts.pop("files", []), facts.pop("queries", [])
     if "axis" in facts:
         axis, unit = facts.pop("axis"), facts.pop("axis_unit")
@@ -36,13 +38,20 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
     for scan in facts.pop("scans", []):
         white = f"with {scan['white']}" if scan["white"] else "already reflectance"
         facts[f"scan {scan['name']}"] = f"{len(scan['fruit'])} fruit, {white}"
+    if facts["kind"] == "photo":
+        facts["fruit"] = [str(fruit["box"]) for fruit in facts["fruit"]]
+        facts["flag"] = FLAGS.get(facts["flag"])
+    for photo in facts.pop("photos", []):
+        found = FLAGS[photo["flag"]] if photo["flag"] else f"at {photo['fruit'][0]['box']}"
+        facts[f"photo {photo['name']}"] = f"{photo['sample']}, {found}"
     if len(files) > 1:
         facts["files"] = [f"{n} {kind}" for kind, n in Counter(f["kind"] for f in files).items()]
-    elif files:
+    elif files and facts["kind"] != "photo":
         facts["columns"] = [f"{name} ({role})" for name, role in files[0]["roles"].items()]
         facts |= {"signals": files[0]["signals"]} if files[0]["signals"] else {}
     for key, value in facts.items():
         shown = ", ".join(value) or "none" if isinstance(value, list) else value
-        yield f"{key.replace('_', ' ')}: {'none' if shown is None else shown}"
+        label = key if " " in key else key.replace("_", " ")  # a file's name stays as it is
+        yield f"{label}: {'none' if shown is None else shown}"
     for query in queries:
         yield ": ".join(filter(None, ("check", query["file"], query["cause"])))

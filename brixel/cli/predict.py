@@ -5,14 +5,29 @@ from pathlib import Path
 
 import click
 
-from brixel.cli.common import EXISTING, EXISTING_FILE, OUT_FILE, progress_bar, staged
+from brixel.cli.common import (
+    EXISTING,
+    EXISTING_FILE,
+    OUT_FILE,
+    classes_option,
+    progress_bar,
+    staged,
+)
 
 
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
 @click.argument("data", type=EXISTING)
 @click.option("--out", required=True, type=OUT_FILE, help="The CSV file to write.")
-def predict(model_path: Path, data: Path, out: Path) -> None:
+@click.option("--readings", type=EXISTING_FILE, help="For photos: a table of weights, by sample.")
+@classes_option
+def predict(
+    model_path: Path,
+    data: Path,
+    out: Path,
+    readings: Path | None,
+    class_limits: tuple[float, float] | None,
+) -> None:
     """Predict each fruit in DATA, with a 90% interval and a status."""
     from brixel.errors import InputError
     from brixel.formats.csv_writer import write_csv
@@ -20,22 +35,31 @@ def predict(model_path: Path, data: Path, out: Path) -> None:
     from brixel.model import STATUSES
     from brixel.pipelines import predict as pipeline
     from brixel.pipelines.load import load_spectra
+    from brixel.pipelines.photo_grades import check_class_limits, photo_columns
 
-    if out.resolve() in (model_path.resolve(), data.resolve()):
+    if out.resolve() in (model_path.resolve(), data.resolve(), readings and readings.resolve()):
         raise InputError("--out would overwrite an input", out.name)
     model = read_model(model_path)
+    if class_limits:
+        check_class_limits(model, class_limits)
     with progress_bar() as progress:
-        rows = pipeline.predict(model, load_spectra(data, model=model, progress=progress))
+        spectra = load_spectra(data, readings, model, progress)
+        rows = pipeline.predict(model, spectra)
+    extra = photo_columns(model, spectra, rows, class_limits) if model.signal == "photo" else {}
     # The grade is on every row, so that an unusable model's numbers never travel without it.
-    header = [*(field.name for field in fields(pipeline.Prediction)), "grade"]
-    cells = ([*map(_cell, vars(row).values()), model.validation.grade] for row in rows)
+    header = [*(field.name for field in fields(pipeline.Prediction)), "grade", *extra]
+    cells = (
+        [*map(_cell, vars(row).values()), model.validation.grade, *more]
+        for row, *more in zip(rows, *extra.values(), strict=True)
+    )
     with staged(out) as draft:
         write_csv(draft, header, cells)
 
     counts = (f"{sum(row.status == status for row in rows)} {status}" for status in STATUSES)
     click.echo(f"Wrote {len(rows)} predictions of {model.trait} to {out}: {', '.join(counts)}.")
     if blank := sum(row.value is None for row in rows):
-        click.echo(f"{blank} have no value, because their scans have blank bands.", err=True)
+        why = "photos are flagged" if extra else "scans have blank bands"
+        click.echo(f"{blank} have no value, because their {why}.", err=True)
     if not model.validation.usable:
         click.echo(model.verdict, err=True)
 

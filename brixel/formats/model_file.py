@@ -18,6 +18,7 @@ from brixel.chemometrics.space import ScoreSpace
 from brixel.chemometrics.transfer.standardisation import BandMix, ComponentShift
 from brixel.errors import InputError
 from brixel.model import CalibrationFruit, Member, Model, Repeatability
+from brixel.photo.equations import Equation
 from brixel.spectra import Array, Axis
 
 FORMAT = 1
@@ -55,6 +56,7 @@ KINDS: dict[str, Any] = {
     "ols": regression.OLS,
     "ridge": regression.Ridge,
     "kernel-ridge": regression.KernelRidge,
+    "citrus-equation": Equation,
 }
 _KIND_OF = {cls: kind for kind, cls in KINDS.items()}
 _TYPES: dict[Any, Any] = {str: str, int: int, float: int | float, Array: np.ndarray}

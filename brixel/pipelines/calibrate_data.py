@@ -34,7 +34,12 @@ def calibrate_data(
         if folder is None:
             if map_options:
                 raise InputError("it holds no scans, so there are no maps to choose by", path.name)
-            spectra = load_table(data, readings)
+            spectra = load_table(data, readings, progress=within(progress, 0, 0.8))
+            if spectra.signal == "photo":
+                from brixel.pipelines.photo_study import photo_study
+
+                stages = trait_stages(spectra, traits, plan, within(progress, 0.8, 1))
+                return {name: photo_study(spectra, name, plan, s) for name, s in stages.items()}
             stages = trait_stages(spectra, traits, plan, progress)
             return {name: calibrate(spectra, name, plan, stage) for name, stage in stages.items()}
         # Tables should not wait for the imaging code to load.

@@ -61,13 +61,28 @@ def taken_in(
         yield intake
 
 
-def load_table(path: Path, readings: Path | None = None, choices: Choices = NO_CHOICES) -> Spectra:
-    """The point spectra in a file, a folder or a zip, with the readings that lie beside them."""
+def load_table(
+    path: Path,
+    readings: Path | None = None,
+    choices: Choices = NO_CHOICES,
+    model: Model | None = None,
+    progress: Progress = silent,
+) -> Spectra:
+    """The point spectra in a file, a folder or a zip, with the readings that lie beside them.
+
+    Where it holds photos and no spectra, the photos' features. `model` is the one to read them.
+    """
     with taken_in(path, choices, readings) as intake:
         if intake.scans:
             raise InputError("it holds zipped scans; unpack them", path.name)
+        if intake.spectra is None and intake.photos:
+            from brixel.pipelines.photos import load_photos
+
+            return load_photos(intake, path.name, model, progress)
         if intake.spectra is None:
             raise InputError(f"it holds no spectra: {NO_BANDS}", path.name)
+        if model:
+            intake.spectra.axis.require_same_kind(model.axis, path.name)
         return intake.spectra
 
 
@@ -88,7 +103,9 @@ def load_spectra(
     with opened(path) as data:
         folder = find_scans(data, choices)
         if folder is None:
-            return load_table(data, readings, choices)
+            return load_table(data, readings, choices, model, progress)
+        if model:
+            folder.scans[0].cube.axis.require_same_kind(model.axis, path.name)
         # Tables should not wait for SciPy to load.
         from brixel.pipelines.scans import model_spectra
 

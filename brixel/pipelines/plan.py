@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Any, Self
 
-from brixel.chemometrics.recipe import Recipe
+from brixel.chemometrics.recipe import EQUATIONS, Recipe
 from brixel.errors import InputError
+from brixel.photo.classes import DEFAULT_LIMITS, check_limits
 
 MAX_CANDIDATES = 500
 MAX_LEAVE_OUT_FOLDS = 20
@@ -73,6 +74,9 @@ METHODS = {
         staged=True,
         comparison="pear",
     ),
+    "citrus": Method(
+        "The citrus study, for photos", models=(*EQUATIONS, "photo+ridge", "weighed+ridge")
+    ),
     "grid": Method("A free grid"),
 }
 
@@ -118,6 +122,7 @@ class Plan:
     mappable: bool = False  # keep `auto` to models that fold into a fast pixel path
     acid_unit: str | None = None  # of the TA readings, where they state none
     exclusions: tuple[Exclusion, ...] = ()
+    class_limits: tuple[float, float] = DEFAULT_LIMITS  # of the sweetness classes, for photos
 
     def __post_init__(self) -> None:
         _check_choice("split", self.split, list(SPLITS))
@@ -127,6 +132,7 @@ class Plan:
         _check_range("number of repeats", self.repeats, 1, 1000)
         _check_range("seed", self.seed, 0, 2**31)
         _check_range("largest number of components", self.grid.max_components, 1, 100)
+        check_limits(self.class_limits)
         own_grid = self.pretreatments or self.selectors or self.models
         if own_grid and (self.method == "auto" or self.method not in METHODS):
             raise InputError(f"{self.method} takes no lists of steps; use the method grid")

@@ -20,6 +20,7 @@ from tests.science.point_spectra import table
 # Fitted to simulated fruit, with a part of every kind. They must never be written again.
 FORMAT_1 = Path(__file__).with_name("format-1.brixel")
 TRANSFERRED = FORMAT_1.with_stem("format-1-transferred")
+STORED = [FORMAT_1, TRANSFERRED, FORMAT_1.parent / "photo" / "format-1-photo.brixel"]
 
 
 def saved(model):
@@ -48,9 +49,9 @@ def test_a_model_comes_back_as_it_was_written(method):
         assert vars(ours) == pytest.approx(vars(theirs))
 
 
-@pytest.mark.parametrize("path", [FORMAT_1, TRANSFERRED])
+@pytest.mark.parametrize("path", STORED)
 def test_the_first_format_still_opens_and_needs_only_numpy(path):
-    manifest = "".join(zipfile.Path(p, "model.json").read_text() for p in (FORMAT_1, TRANSFERRED))
+    manifest = "".join(zipfile.Path(p, "model.json").read_text() for p in STORED)
     assert all(f'"kind": "{kind}"' in manifest for kind in model_file.KINDS)
     script = (
         "import sys, brixel.pipelines.predict, brixel.formats.model_file as files;"

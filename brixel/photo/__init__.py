@@ -1,0 +1,1 @@
+"""Citrus in ordinary photos: outlines, colour features, equations and sweetness classes."""

@@ -1,7 +1,9 @@
 from collections.abc import Callable
+from datetime import date
 from typing import Any
 
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import QueryDict
 
 from apps.accounts.models import Project
@@ -35,7 +37,11 @@ class PromotionForm(DecisionForm):
 
 
 class DayForm(forms.Form):
-    on = forms.DateField(widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+    on = forms.DateField(
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        # The calendar's very ends overflow when they are moved to another time zone.
+        validators=[MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(9000, 1, 1))],
+    )
 
 
 class ImportForm(forms.Form):

@@ -14,6 +14,7 @@ from apps.registry.derived_traits import paired_by
 from apps.registry.services import Draft, draft_of, load_model
 from apps.studies.frozen import Frozen, thaw
 from apps.studies.models import Result
+from apps.studies.services import as_one_recipe
 from brixel.errors import InputError
 from brixel.imaging.contest import Contest, Showing
 from brixel.model import Model
@@ -81,6 +82,7 @@ def model_of_row(result: Result, row: int, progress: Progress) -> Model:
     assert result.version and result.report, "only a finished study has a leaderboard"
     data, trait, plan = frozen_data(result), result.trait.key, Plan.from_json(result.study.plan)
     own, entry = load_model(result.version), result.report["leaderboard"][row]
+    entry = entry | {"recipe": as_one_recipe(entry["recipe"])}
     if isinstance(data, Spectra):
         return fit_row(data, trait, plan, own, entry, progress).model
     return fit_imaging_row(data, trait, plan, own, entry, progress).model

@@ -8,12 +8,14 @@ from apps.registry.batch_picker import BatchPicker
 from apps.registry.derived_traits import DERIVED_TRAITS, PARTS
 from apps.registry.forms import BatchesForm, reason_field
 from apps.studies.models import Study
+from apps.studies.services import as_one_recipe
 from apps.studies.wording import described
 
 if TYPE_CHECKING:  # elsewhere too the science is imported late, to keep the server's start quick
     from brixel.pipelines.plan import Plan
 
 HIGHEST_BAND = 1e6  # stands for no limit, which JSON cannot hold
+FOR_PHOTOS = "citrus"
 LISTS = ("pretreatments", "selectors", "models")
 SETTINGS = (
     *("split", "leave_out", "folds", "test_share", "repeats", "seed"),
@@ -65,7 +67,8 @@ class PlanForm(forms.Form):
         from brixel.pipelines.plan import ACID_UNITS, METHODS, SPLITS, Plan
 
         super().__init__(data, initial=_as_fields(Plan().to_json()))
-        methods = {key: method.label for key, method in METHODS.items()} | {"recipe": "One recipe"}
+        methods = {key: method.label for key, method in METHODS.items() if key != FOR_PHOTOS}
+        methods["recipe"] = "One recipe"
         self.fields["method"] = forms.ChoiceField(choices=methods, required=False)
         self.fields["split"] = forms.ChoiceField(choices=SPLITS, required=False)
         self.fields["acid_unit"] = forms.ChoiceField(
@@ -101,7 +104,7 @@ class PlanForm(forms.Form):
         plan = {name: stated[name] for name in SETTINGS if stated[name] not in (None, "")}
         plan["method"] = method = stated["method"] or "auto"
         if method == "recipe":
-            plan["method"] = stated["recipe"]
+            plan["method"] = as_one_recipe(stated["recipe"])
         elif method != "auto":
             for name in LISTS:
                 typed = filter(None, map(str.strip, stated[f"typed_{name}"].splitlines()))

@@ -90,10 +90,15 @@ def exclude_suspects(result: Result, rows: Sequence[int], reason: str, by: User 
     own = result.report["trait"] if result.report else ""
     derived = result.study.results.filter(trait__key__in=DERIVED_TRAITS if own in PARTS else ())
     spoilt = [own, *derived.values_list("trait__key", flat=True)]
+
+    def is_shared(suspect: dict[str, Any]) -> bool:
+        """Fruit that were pooled for one trait need not be for another."""
+        return suspect["kind"] == "scan" and not suspect["sample"].startswith("pool ")
+
     exclusions = [
         Exclusion(each["sample"], reason, each["batch"], each["region"], each["scan"], trait)
         for each in (result.suspects[row] for row in rows)
-        for trait in (spoilt if each["kind"] == "reading" else [None])
+        for trait in ([None] if is_shared(each) else spoilt)
     ]
     return exclude(result.study, exclusions, by)
 
@@ -114,6 +119,13 @@ def make_candidate(result: Result, row: int, by: User | None) -> Job:
         return under_way
     title = f"Make a candidate of {rows[row]['label']}"
     return enqueue("studies.fit_row", result, title=title, by=by, row=row)
+
+
+def as_one_recipe(recipe: str) -> str:
+    """As a plan's method, a bare `pls` would mean PLS after each of several pretreatments."""
+    from brixel.pipelines.plan import METHODS
+
+    return f"none+{recipe}" if recipe in METHODS else recipe
 
 
 def _check_batches(batches: Sequence[Batch], instrument: Instrument) -> None:

@@ -46,13 +46,18 @@ def is_outdated(run: Run) -> bool:
 class RunProgress:
     """All of a run's jobs, as one."""
 
-    has_values: bool  # as the run's row was read, so a page never misses their arrival
+    has_values: bool
     maps: int
     maps_done: int
     active_jobs: int
     running_jobs: int
     stopped_jobs: int
     errors: list[str]
+
+    @property
+    def is_under_way(self) -> bool:
+        """Also if the values came in after the run's row was read, so that the page asks again."""
+        return bool(self.active_jobs) or not (self.has_values or self.stopped_jobs)
 
     @property
     def share(self) -> float:
@@ -80,11 +85,15 @@ def unfinished_runs(runs: Sequence[Run]) -> list[tuple[Run, RunProgress]]:
     """Of a batch's runs, newest first: those under way, and each version's last if it stopped."""
     ids = [run.pk for run in runs]
     jobs = Job.objects.filter(subject_type="predictions.run", subject_id__in=ids, name__in=RUN_JOBS)
-    states = set(jobs.order_by().values_list("subject_id", "state").distinct())
+    active, stopped = (
+        set(jobs.filter(state__in=states).values_list("subject_id", flat=True))
+        for states in (ACTIVE, STOPPED)
+    )
     last = {run.version_id: run for run in reversed(runs)}
-    return [
-        (run, progress_of(run))
-        for run in runs
-        if any((run.pk, state) in states for state in ACTIVE)
-        or (run == last[run.version_id] and any((run.pk, state) in states for state in STOPPED))
-    ]
+
+    def is_shown(run: Run) -> bool:
+        if run.pk in stopped and run.pk not in active:
+            return run == last[run.version_id]
+        return run.pk in active or run.predicted_at is None
+
+    return [(run, progress_of(run)) for run in runs if is_shown(run)]

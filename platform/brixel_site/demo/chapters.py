@@ -13,6 +13,7 @@ from brixel.simulate import Crop, Rig, write_point_spectra, write_scans
 from brixel_site.demo.lab import DemoLab
 
 STRAWBERRIES = Crop(calyx=True, brix_sd=1.2, gradient_brix=5, patchiness_brix=0.4)
+HULLED = replace(STRAWBERRIES, calyx=False)
 TRIAL = Crop(genotypes=8, brix_sd=0.8)
 TURNTABLE = Rig(scan="rotation", lines=72, samples=56, bands=48, noise=0.5)
 LINE_SCANNER = Rig(lines=72, samples=72, bands=64, noise=0.7, serial=1)
@@ -22,11 +23,11 @@ HANDHELD = Rig(bands=200, serial=2)
 def whole_fruit(lab: DemoLab) -> None:
     """It comes first and is small, so that a newcomer soon has a fruit to turn."""
     camera = lab.instrument("Rotation scanner", Instrument.Kind.HYPERSPECTRAL)
-    write = partial(write_scans, fruit=24, rig=TURNTABLE, crop=STRAWBERRIES, seed=1, prefix="RC")
+    write = partial(write_scans, fruit=24, rig=TURNTABLE, crop=HULLED, seed=1, prefix="RC")
     first = lab.batch("Rotation calibration", camera, write, file_name="scans", days_ago=28)
     lab.model(first, camera, "brix", Plan("pls"))
     fine = replace(TURNTABLE, lines=480, samples=240)
-    write = partial(write, fruit=3, rig=fine, seed=2, prefix="R")
+    write = partial(write, fruit=3, rig=fine, seed=7, prefix="R")
     lab.batch("Whole fruit", camera, write, file_name="scans", days_ago=0)
 
 

@@ -13,7 +13,7 @@ const MASK = {
   [KIND.spot]: { label: "Achene or glint, left out", colour: [240, 228, 66] },
   [KIND.patch]: { label: "Larger patch, left out", colour: [86, 180, 233] },
 };
-const FILLED = { label: "Darker spots: filled from neighbours", colour: [178, 84, 74] };
+const FILLED = { label: "Darker: filled in", colour: [178, 84, 74] };
 const FILLED_SHADE = 0.8;
 const CLAY = [226, 196, 176];
 
@@ -51,7 +51,7 @@ export function layersOf(fruit, { trait, palette }) {
   const margin = (cell) => `± ${uncertainty[cell].toFixed(trait.decimals + 1)}`;
   const estimate = (cell) => [
     amount(value[cell]),
-    `${margin(cell)} (90%)${cover[cell] === COVER.filled ? ", filled from its neighbours" : ""}`,
+    `${margin(cell)} (90%)${cover[cell] === COVER.filled ? ", filled in" : ""}`,
   ];
   const valueScale = (values, own) => (own ? quantiles(values, 0.01, 0.99) : trait.scale);
   const inUnit = (words) => (trait.unit ? `${words} (${trait.unit})` : words);

@@ -8,9 +8,11 @@ function element(tag, text) {
 
 function ticks([low, high]) {
   const decimals = Math.max(1, 1 - Math.floor(Math.log10(high - low || 1)));
-  return Array.from({ length: TICKS }, (_, at) =>
-    element("span", (low + ((high - low) * at) / (TICKS - 1)).toFixed(decimals)),
-  );
+  const beyond = { 0: low ? "≤ " : "", [TICKS - 1]: "≥ " };
+  return Array.from({ length: TICKS }, (_, at) => {
+    const number = low + ((high - low) * at) / (TICKS - 1);
+    return element("span", (beyond[at] ?? "") + number.toFixed(decimals));
+  });
 }
 
 function swatch({ label, colour }) {

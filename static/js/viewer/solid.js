@@ -1,7 +1,7 @@
 // The 3D view. Light only shades a colour and never tints it, so the legend still reads true.
 import { EYE, cellUnder, geometryOf, rotationOf } from "./geometry.js";
 
-const FILL = 0.88; // of the stage's shorter side
+const FILL = 0.97; // of the stage's shorter side
 
 const VERTEX = `#version 300 es
 in vec3 points, normals, places;
@@ -77,7 +77,7 @@ export function solidView(canvas, fruit) {
 
   return {
     canvas,
-    home: fruit.mesh.closed ? { yaw: 0, pitch: 0.3 } : { yaw: 0.2, pitch: 0.08 },
+    home: fruit.mesh.closed ? { yaw: 0, pitch: 0.3 } : { yaw: 0, pitch: 0 },
     show({ data, width, height }) {
       const bytes = new Uint8Array(data.buffer);
       gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, width, height, 0, gl.RGBA, gl.UNSIGNED_BYTE, bytes);

@@ -37,6 +37,7 @@ class Grid:
 
 
 def shared_grid(model: Model, spectra: Spectra) -> Grid:
+    spectra.axis.require_same_kind(model.axis, spectra.source)
     live = is_measured(spectra.values).mean(axis=0) > 0.5
     probe = np.where(live, np.eye(len(live), dtype=np.float32), np.nan)
     matrix = resample(probe, spectra.axis, model.axis, spectra.source)
@@ -51,6 +52,8 @@ def shared_grid(model: Model, spectra: Spectra) -> Grid:
             axis = spectra.axis.take(bands)
             note = f"The new spectra ({axis}) are resampled to the old model's ({model.axis})."
             return Grid(axis, model.axis, [BandMix.of(matrix[bands])], False, [note])
+    if model.axis.unit == "feature":
+        raise InputError("most of its photos lack a feature that the model needs", spectra.source)
     known = resample(model.calibration.spectra[:1], model.axis, spectra.axis, spectra.source)
     bands = np.flatnonzero(live & np.isfinite(known[0]))
     if len(bands) < FEWEST_SHARED_BANDS:

@@ -14,8 +14,10 @@ from brixel.chemometrics.metrics import rmse
 from brixel.chemometrics.transfer import contest
 from brixel.errors import InputError
 from brixel.formats.model_file import read_model, write_model
+from brixel.photo.features import AXIS, GREEN
 from brixel.pipelines.calibrate import calibrate
 from brixel.pipelines.drift import drift_report
+from brixel.pipelines.photo_study import photo_study
 from brixel.pipelines.plan import Plan
 from brixel.pipelines.predict import predict
 from brixel.pipelines.transfer import transfer
@@ -165,13 +167,22 @@ def test_a_transferred_model_transfers_again():
     assert error_on(second, moved(LATER)) < 2 * parent().validation.rmse
 
 
-def test_a_few_colour_features():
-    def colours(spectra):
-        return replace(spectra, values=spectra.values[:, 9:22:3], axis=Axis(np.arange(5.0), "band"))
+def oranges(count, seed, green=1.0):
+    rng = np.random.default_rng(seed)
+    ripeness = rng.normal(size=count)
+    values = rng.normal(100, 2, (count, len(AXIS)))
+    values[:, GREEN] = green * (values[:, GREEN] - 15 * ripeness)
+    brix = {"brix": rng.normal(12 + 1.5 * ripeness, 0.3)}
+    return table(count, values=values, axis=AXIS, traits=brix, signal="photo")
 
-    old = calibrate(colours(table(50)), "brix", Plan("ols")).model
-    model = transfer(old, colours(NEW), paired_old=colours(OLD_SCANS)).model
-    assert error_on(model, colours(LATER)) < 1.6 * old.validation.rmse
+
+def test_a_photo_model_under_another_lamp():
+    old = photo_study(oranges(50, 0), "brix", Plan("eq9", folds=3)).model
+    model, later = transfer(old, oranges(20, 1, green=0.8)).model, oranges(200, 2, green=0.8)
+    assert error_on(read_model(saved(model)), later) < 1.3 * old.validation.rmse
+    assert error_on(old, later) > 3 * old.validation.rmse
+    with pytest.raises(InputError, match="calibrated on photos"):
+        transfer(old, NEW)
 
 
 @pytest.mark.parametrize("batch", ["old", ""])

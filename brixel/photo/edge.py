@@ -34,11 +34,24 @@ def edge_colours(pixels: Array) -> Array:
 
 def sample(image: Array, points: Array) -> Array:
     """Interpolated colours; past the frame, those at its border."""
-    where = [points[..., 1], points[..., 0]]
-    planes = np.moveaxis(image, -1, 0)
-    return np.stack(
-        [ndimage.map_coordinates(p, where, np.float32, order=1, mode="nearest") for p in planes], -1
-    )
+    found = _interpolated(image, np.ascontiguousarray(points.reshape(-1, 2)))
+    return found.reshape(*points.shape[:-1], -1)
+
+
+@njit(cache=True, nogil=True)
+def _interpolated(image: Array, points: Array) -> Array:
+    rows, columns, planes = image.shape
+    found = np.empty((len(points), planes), dtype=np.float32)
+    for at in range(len(points)):
+        x, y = min(max(points[at, 0], 0), columns - 1), min(max(points[at, 1], 0), rows - 1)
+        left, top = int(x), int(y)
+        right, bottom = min(left + 1, columns - 1), min(top + 1, rows - 1)
+        across, down = x - left, y - top
+        for plane in range(planes):
+            above = (1 - across) * image[top, left, plane] + across * image[top, right, plane]
+            below = (1 - across) * image[bottom, left, plane] + across * image[bottom, right, plane]
+            found[at, plane] = (1 - down) * above + down * below
+    return found
 
 
 def trace(colours: Array, ellipse: Ellipse, rays: int, band: float, steps: int) -> Edge:

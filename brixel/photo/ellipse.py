@@ -1,6 +1,7 @@
 """Ellipses, in coordinates where the centre of pixel (row, column) is (x, y) = (column, row)."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -50,10 +51,16 @@ class Ellipse:
 
     def points(self, count: int, reaches: Array) -> Array:
         """Along evenly turned rays, as (rays, reaches, 2)."""
-        angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
-        rays = np.column_stack([np.cos(angles), np.sin(angles)])
-        rays /= self.reach(self.centre + rays)[:, None]
+        rays = _rays(count) / self.reach(self.centre + _rays(count))[:, None]
         return self.centre + rays[:, None] * reaches[..., None]
 
     def resembles(self, other: "Ellipse", tolerance: float) -> bool:
+        if other.reach(self.centre) > 2 * tolerance:
+            return False
         return bool(np.abs(other.reach(self.points(8, np.ones(1))) - 1).max() < tolerance)
+
+
+@cache
+def _rays(count: int) -> Array:
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    return np.column_stack([np.cos(angles), np.sin(angles)])

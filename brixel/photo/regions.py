@@ -1,7 +1,7 @@
 """Round regions in a map of how much each pixel looks like peel, over a sweep of thresholds."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy import ndimage
@@ -13,26 +13,62 @@ MIN_SHARE = 0.002  # of the frame
 MAX_REGIONS = 24  # the largest at each threshold
 MAX_ELONGATION = 2.0  # a long lemon is 1.7
 MIN_OVERLAP = 0.85  # of a region and its ellipse
+MIN_FILL = 0.15  # of the square on its longer side
 MAX_LOBES = 4
 MIN_FREE_RIM = 0.55  # of a lobe
 
 
-@dataclass(frozen=True, eq=False)
-class Region:
-    ellipse: Ellipse
-    threshold: float
-    area: float  # in pixels
+Box = tuple[slice, slice]
 
 
-def round_regions(likeness: Array, thresholds: Array) -> Iterator[Region]:
+def round_regions(sweeps: Iterable[tuple[Array, Array]]) -> Iterator[Ellipse]:
+    """Each sweep is a map and its thresholds. Most regions recur, and are looked at only once."""
+    seen = set()
+    for likeness, thresholds in sweeps:
+        for threshold in thresholds[thresholds < likeness.max()]:
+            for labels, label, box, area in _compact_regions(likeness > threshold):
+                corners = (end // 3 for side in box for end in (side.start, side.stop))
+                if (key := (*corners, int(8 * math.log(area)))) not in seen:
+                    seen.add(key)
+                    yield from _ellipses(labels, label, box)
+
+
+def stable_region(
+    likeness: Array, thresholds: Array, seed: tuple[int, int]
+) -> tuple[float, list[Ellipse]]:
+    """The threshold at which the area around the seed changes least, and what is round there."""
+    grown = []
     for threshold in thresholds.tolist():
         labels, _ = ndimage.label(likeness > threshold)
-        areas = np.bincount(labels.ravel())[1:]
-        boxes = ndimage.find_objects(labels)
-        for index in np.argsort(-areas)[:MAX_REGIONS]:
-            if areas[index] >= MIN_SHARE * likeness.size:
-                for ellipse in _ellipses(labels, index + 1, boxes[index]):
-                    yield Region(ellipse, threshold, float(areas[index]))
+        mask = labels == labels[seed[::-1]]
+        if labels[seed[::-1]] and _sides_touched(box := _box(mask), mask.shape) < 3:
+            grown.append((threshold, mask, box))
+    if len(grown) < 2:
+        return 0.0, []
+    changes = np.abs(np.diff(np.log([mask.sum() for _, mask, _ in grown])))
+    threshold, mask, box = grown[changes.argmin()]
+    return threshold, _ellipses(mask, 1, box)
+
+
+def _box(mask: Array) -> Box:
+    return ndimage.find_objects(mask.view(np.uint8))[0]
+
+
+def _sides_touched(box: Box, shape: tuple[int, ...]) -> int:
+    return sum((s.start == 0) + (s.stop == size) for s, size in zip(box, shape, strict=True))
+
+
+def _compact_regions(mask: Array) -> Iterator[tuple[Array, int, Box, int]]:
+    """Specks, streaks and the ground, which runs from side to side, are passed over."""
+    labels, _ = ndimage.label(mask)
+    areas = np.bincount(labels.ravel())[1:]
+    largest = np.argsort(-areas)[:MAX_REGIONS]
+    boxes = ndimage.find_objects(labels)
+    for index in largest[areas[largest] >= MIN_SHARE * mask.size].tolist():
+        box, area = boxes[index], int(areas[index])
+        longest = max(side.stop - side.start for side in box)
+        if area >= MIN_FILL * longest**2 and _sides_touched(box, mask.shape) < 3:
+            yield labels, index + 1, box, area
 
 
 def in_frame(points: Array, shape: tuple[int, ...], margin: float = 0) -> Array:
@@ -40,11 +76,9 @@ def in_frame(points: Array, shape: tuple[int, ...], margin: float = 0) -> Array:
     return np.asarray(((points >= margin - 0.5) & (points <= limits)).all(axis=-1))
 
 
-def _ellipses(labels: Array, label: int, box: tuple[slice, slice]) -> list[Ellipse]:
+def _ellipses(labels: Array, label: int, box: Box) -> list[Ellipse]:
     """The region's own ellipse or, where it is not round, its round lobes."""
     mask = _filled(np.pad(labels[box] == label, 1))
-    if mask.sum() > 0.9 * labels.size:
-        return []
     corner = np.array([box[1].start, box[0].start]) - 1
     ellipse = _own_ellipse(mask, corner, labels.shape)
     return [ellipse] if ellipse else list(_lobes(mask, corner, labels.shape))

@@ -19,15 +19,17 @@ from brixel.photo.correlation import patch_correlation
 from brixel.photo.edge import edge_colours, sample, trace
 from brixel.photo.ellipse import Ellipse
 from brixel.photo.outline import Outline
-from brixel.photo.regions import MAX_ELONGATION, Region, in_frame, round_regions
+from brixel.photo.regions import MAX_ELONGATION, in_frame, round_regions, stable_region
 from brixel.spectra import Array
 
 SEARCH_SIDE = 224
-FRUIT_SIDE = 320  # of the cut-out in which an outline is finished
+FRUIT_SIDE = 256  # of the cut-out in which an outline is finished
 MAX_BRIGHTENING = 4.0
 R2_THRESHOLDS = 1 - np.geomspace(0.8, 0.01, 9)
 MIN_CLARITY = 0.5
-MIN_PURITY = 0.35
+# Warm light gives a plate or a coin some purity, but less than it gives the table around them.
+# Between these two, a fruit must be purer than its surroundings.
+MIN_PURITY, SURE_PURITY = 0.4, 0.65
 # Another fruit scores at least this share of the best, and has this share of its radius.
 PEER_SCORE, PEER_RADIUS = 0.7, 0.5
 
@@ -46,7 +48,7 @@ class _Scene:
 class _Candidate:
     ellipse: Ellipse
     clarity: float
-    purity: float
+    has_peel_colour: bool
     score: float
     threshold: float | None = None
 
@@ -68,8 +70,9 @@ def find_fruit(photo: Photo, click: tuple[float, float] | None = None) -> list[O
 def _scene(photo: Photo) -> _Scene:
     image = Image.fromarray(photo.pixels)
     size = np.rint(np.array(image.size) * SEARCH_SIDE / max(image.size)).astype(int)
-    rgb = np.asarray(image.resize(tuple(size), Image.Resampling.BILINEAR, reducing_gap=2)) / 255
-    brightening = 1 / max(float(np.quantile(rgb.max(axis=2), 0.998)), 1 / MAX_BRIGHTENING)
+    small = image.resize(tuple(size), Image.Resampling.BILINEAR, reducing_gap=2)
+    rgb = np.asarray(small, dtype=np.float32) / 255
+    brightening = 1 / max(float(np.quantile(rgb, 0.999)), 1 / MAX_BRIGHTENING)
     rgb = np.minimum(rgb * brightening, 1)
     return _Scene(rgb, edge_colours(rgb), brightening, np.array(image.size) / size)
 
@@ -80,7 +83,7 @@ def _purity(rgb: Array) -> Array:
     return (brightest - rgb[..., 2]) / (brightest + 0.05)
 
 
-def _swept(scene: _Scene) -> list[Region]:
+def _swept(scene: _Scene) -> list[Ellipse]:
     red, green, blue = np.moveaxis(scene.rgb, -1, 0)
     maps = (
         (np.maximum(red, green) - blue, np.linspace(0.08, 0.8, 10)),
@@ -88,13 +91,13 @@ def _swept(scene: _Scene) -> list[Region]:
         ((red - green) / (red + green + 0.1), np.linspace(0.1, 0.45, 4)),
         ((green - red) / (red + green + 0.1), np.linspace(-0.15, 0.1, 4)),
     )
-    return [region for likeness, levels in maps for region in round_regions(likeness, levels)]
+    return list(round_regions(maps))
 
 
 def _automatic(scene: _Scene) -> list[_Candidate]:
     fruit: list[_Candidate] = []
     for found in _ranked(scene, _swept(scene)):
-        if found.clarity < MIN_CLARITY or found.purity < MIN_PURITY:
+        if found.clarity < MIN_CLARITY or not found.has_peel_colour:
             continue
         if not fruit or (_is_peer(found, fruit[0]) and all(_apart(found, f) for f in fruit)):
             fruit.append(found)
@@ -115,23 +118,23 @@ def _clicked(scene: _Scene, seed: Array) -> list[_Candidate]:
     """Whatever round thing lies under the click, be it of a peel's colour or not."""
     clicked = sample(scene.colours, seed[None])[0]
     unlike = np.linalg.norm(scene.colours - clicked, axis=-1)
-    regions = [*_swept(scene), *round_regions(-unlike, -np.geomspace(6, 60, 8))]
-    regions += _correlation_regions(scene, seed)
+    regions = [*_swept(scene), *round_regions([(-unlike, -np.geomspace(6, 60, 8))])]
+    regions += _grown(scene, seed)[1]
 
     def merit(found: _Candidate) -> float:
         inside = sample(unlike[..., None], found.ellipse.points(16, np.linspace(0.2, 0.9, 5)))
         return found.score * (0.25 + float(np.mean(inside < 25)))
 
-    ranked = _ranked(scene, (r for r in regions if r.ellipse.reach(seed) < 1.2))
+    ranked = _ranked(scene, (r for r in regions if r.reach(seed) < 1.2))
     under = [f for f in ranked if f.ellipse.reach(seed) < 1.05 and f.clarity >= MIN_CLARITY / 2]
     return sorted(under, key=merit)[-1:]
 
 
-def _ranked(scene: _Scene, regions: Iterable[Region]) -> list[_Candidate]:
+def _ranked(scene: _Scene, regions: Iterable[Ellipse]) -> list[_Candidate]:
     distinct: list[Ellipse] = []
     for region in regions:
-        if not any(region.ellipse.resembles(other, 0.08) for other in distinct):
-            distinct.append(region.ellipse)
+        if not any(region.resembles(other, 0.08) for other in distinct):
+            distinct.append(region)
     judged = (_judged(scene, ellipse) for ellipse in distinct)
     return sorted(filter(None, judged), key=lambda found: -found.score)
 
@@ -141,12 +144,14 @@ def _judged(scene: _Scene, start: Ellipse) -> _Candidate | None:
     ellipse = Ellipse.fit(edge.points[edge.seen])
     if ellipse is None or ellipse.elongation > MAX_ELONGATION or edge.seen.mean() < 0.3:
         return None
-    inside = ellipse.points(16, np.linspace(0.3, 0.9, 4))
-    purity = float(np.median(_purity(sample(scene.rgb, inside))))
+    rings = _purity(sample(scene.rgb, ellipse.points(16, np.array([0.3, 0.5, 0.7, 0.9, 1.25]))))
+    purity, around = float(np.median(rings[:, :-1])), float(np.median(rings[:, -1]))
+    has_peel_colour = purity >= min(max(around, MIN_PURITY), SURE_PURITY)
     raggedness = float(np.std(ellipse.reach(edge.points[edge.seen])))
     clarity = edge.clarity / (1 + (raggedness / 0.08) ** 4)
     # Of two fruit-like things, such as a fruit and a brass coin, the larger is the subject.
-    return _Candidate(ellipse, clarity, purity, clarity * max(purity, 0.1) * ellipse.radius**0.25)
+    score = clarity * max(purity, 0.1) * ellipse.radius**0.25
+    return _Candidate(ellipse, clarity, has_peel_colour, score)
 
 
 def _seed(scene: _Scene, ellipse: Ellipse) -> Array:
@@ -158,23 +163,20 @@ def _seed(scene: _Scene, ellipse: Ellipse) -> Array:
     return typical.clip(0, np.array(scene.rgb.shape[1::-1]) - 1)
 
 
-def _correlation_regions(scene: _Scene, seed: Array) -> list[Region]:
+def _grown(scene: _Scene, seed: Array) -> tuple[float, list[Ellipse]]:
+    """The paper's region, and its threshold."""
     x, y = np.rint(seed).astype(int).clip(0, np.array(scene.rgb.shape[1::-1]) - 1)
     r2 = patch_correlation(np.rint(scene.rgb * 255).astype(np.uint8), (x, y))
-    return [r for r in round_regions(r2, R2_THRESHOLDS) if r.ellipse.reach(seed) < 1]
+    threshold, ellipses = stable_region(r2, R2_THRESHOLDS, (x, y))
+    return threshold, [ellipse for ellipse in ellipses if ellipse.reach(seed) < 1]
 
 
 def _correlated(scene: _Scene, found: _Candidate, seed: Array) -> _Candidate:
-    """The paper's region, at the threshold where its area changes least."""
-    regions = _correlation_regions(scene, seed)
-    if len(regions) < 2:
-        return found
-    stable = regions[np.abs(np.diff(np.log([region.area for region in regions]))).argmin()]
-    grown = _judged(scene, stable.ellipse)
-    if grown is None or grown.score < 0.95 * found.score or grown.ellipse.reach(seed) > 1:
-        return found
-    same_thing = grown.ellipse.resembles(found.ellipse, 0.25)
-    return replace(grown, threshold=stable.threshold) if same_thing else found
+    threshold, ellipses = _grown(scene, seed)
+    for grown in _ranked(scene, ellipses):
+        if grown.score >= 0.95 * found.score and grown.ellipse.resembles(found.ellipse, 0.25):
+            return replace(grown, threshold=threshold)
+    return found
 
 
 def _outline(photo: Photo, scene: _Scene, found: _Candidate, seed: Array) -> Outline:
@@ -192,7 +194,7 @@ def _finished(photo: Photo, scene: _Scene, ellipse: Ellipse) -> Array:
     size = np.rint((high - low) * FRUIT_SIDE / (high - low).max()).astype(int).clip(1)
     cut_out = image.resize(tuple(size), Image.Resampling.BILINEAR, (*low, *high))
     zoom = size / (high - low)
-    rgb = np.minimum(np.asarray(cut_out) * (scene.brightening / 255), 1)
+    rgb = np.minimum(np.asarray(cut_out, dtype=np.float32) * (scene.brightening / 255), 1)
     colours = edge_colours(ndimage.gaussian_filter(rgb, (0.8, 0.8, 0)))
     stretch = scene.scale * zoom
     centre = ((ellipse.centre + 0.5) * scene.scale - low) * zoom - 0.5

@@ -6,6 +6,7 @@ new_model, report = transfer(model, spectra_with_readings, parent_name="Brix, ve
 To cancel, raise from `progress`.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from brixel.chemometrics.transfer.contest import AUTO, run_contest
 from brixel.chemometrics.transfer.methods import FEWEST_FRUIT, METHODS
-from brixel.chemometrics.transfer.problem import Problem
+from brixel.chemometrics.transfer.problem import Fruit, Problem
 from brixel.errors import InputError
 from brixel.model import Model
 from brixel.pipelines.transfer_grid import Grid, is_mappable, old_fruit, refitted, shared_grid
@@ -27,6 +28,8 @@ from brixel.spectra import Array, Spectra
 
 __all__ = ["METHOD_LABELS", "Transfer", "suggest_fruit", "transfer"]
 
+# Where this share of the old fruit is left without all the shared ones, one fit serves every fold.
+ONE_REFIT_SHARE = 0.6
 METHOD_LABELS = {AUTO: "Automatic"} | {name: method.label for name, method in METHODS.items()}
 
 
@@ -51,15 +54,11 @@ def transfer(
         grid = shared_grid(model, new_spectra)
         data = transfer_set(model, new_spectra, grid, paired_old)
         _check_fruit(model, data, method)
-        rows = np.flatnonzero(data.read | data.has_pair)
-        problem = _problem(model, data, grid, rows)
+        problem = _problem(model, data, grid)
         if method != AUTO and (obstacle := METHODS[method].obstacle(problem)):
             cause = f"{method} cannot be used: {obstacle}; use the method auto"
             raise InputError(cause, new_spectra.source)
-
-        def without(held_out: Array) -> Problem | None:
-            return _never_having_seen(model, data, grid, problem, rows[held_out])
-
+        without = _blinding(model, data, grid, problem)
         outcome = run_contest(problem, method, without, within(progress, 0.1, 0.9))
         progress(0.9, "Setting the model's limits")
         new = transferred_model(model, data, grid, problem, outcome, method)
@@ -86,29 +85,44 @@ def _check_fruit(model: Model, data: TransferSet, method: str) -> None:
         raise InputError(cause, source)
 
 
-def _problem(model: Model, data: TransferSet, grid: Grid, rows: Array) -> Problem:
-    old, new = old_fruit(model, grid), data.fruit.take(rows)
+def _problem(model: Model, data: TransferSet, grid: Grid) -> Problem:
+    old, new = old_fruit(model, grid), data.fruit.take(data.teaching)
     return Problem(
         parent=refitted(model, old, grid.working) if grid.refit else model.members,
         old=old,
         new=replace(new, X=grid.to_working(new.X)),
-        paired=data.paired[rows],
+        paired=data.paired[data.teaching],
         positions=grid.working.values.astype(float),
         mappable=is_mappable(model),
     )
 
 
-def _never_having_seen(
-    model: Model, data: TransferSet, grid: Grid, problem: Problem, rows: Array
-) -> Problem | None:
+def _blinding(
+    model: Model, data: TransferSet, grid: Grid, problem: Problem
+) -> Callable[[Array], Problem | None]:
     """An old model that knows a fruit's reading would flatter, so it is fitted again without it."""
-    rows = rows[data.seen[rows] & data.read[rows]]
-    if not len(rows) or data.count(data.read) < FEWEST_FRUIT:
-        return problem
+    rows = np.flatnonzero(data.teaching)
+    known = (data.seen & data.read)[rows]
+    if not known.any() or data.count(data.read) < FEWEST_FRUIT:
+        return lambda held_out: problem
+
+    def fitted_on(old: Fruit) -> Problem | None:
+        if len(np.unique(old.groups)) < FEWEST_FRUIT:
+            return None
+        return replace(problem, parent=refitted(model, old, grid.working), old=old)
+
+    def others(held_out: Array) -> Fruit:
+        return problem.old.take(_other_fruit(model, data, rows[known & held_out]))
+
+    if len(others(known).y) >= ONE_REFIT_SHARE * len(problem.old.y):
+        blind = fitted_on(others(known))
+        return lambda held_out: blind
+    return lambda held_out: fitted_on(others(held_out)) if (known & held_out).any() else problem
+
+
+def _other_fruit(model: Model, data: TransferSet, rows: Array) -> Array:
+    """A mask of the old model's record. A fruit that was renamed is found by its reading."""
     record, names = model.calibration, np.array(data.names(rows)["sample"])
     renamed = rows[~np.isin(names, record.sample)]
-    known = np.isin(record.sample, names) | np.isin(record.readings, data.fruit.y[renamed])
-    old = problem.old.take(~np.isin(record.group, record.group[known]))
-    if len(np.unique(old.groups)) < FEWEST_FRUIT:
-        return None
-    return replace(problem, parent=refitted(model, old, grid.working), old=old)
+    same = np.isin(record.sample, names) | np.isin(record.readings, data.fruit.y[renamed])
+    return ~np.isin(record.group, record.group[same])

@@ -33,7 +33,7 @@ def transferred_model(
     members = grid.reading_new(outcome.adjustment.members(problem.parent))
     held_out = np.full(len(y), np.nan)
     if is_validated(data, outcome):
-        held_out[data.read | data.has_pair] = outcome.held_out[method]
+        held_out[data.teaching] = outcome.held_out[method]
         held_out[~data.read] = np.nan
     checked = np.isfinite(held_out)
     # Unread fruit show as well as any what the new spectra look like.

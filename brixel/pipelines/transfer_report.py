@@ -122,7 +122,7 @@ def _notes(data: TransferSet, problem: Problem, outcome: Outcome, points: Json |
     if seen := data.count(data.seen & data.read):
         notes.append(
             f"The old model was fitted on {seen} of these fruit, so for the error figures it was "
-            "fitted again without those being held out."
+            "fitted again without them."
         )
     if (count := data.count(data.read)) < STEADY_FRUIT:
         notes.append(f"An error from {count} fruit is rough; {STEADY_FRUIT} or more steady it.")

@@ -39,6 +39,11 @@ class TransferSet:
     def has_pair(self) -> Array:
         return np.isfinite(self.paired[:, 0])
 
+    @property
+    def teaching(self) -> Array:
+        """The rows that a method can learn from."""
+        return self.read | self.has_pair
+
     def count(self, rows: Array | slice = slice(None)) -> int:
         return len(np.unique(self.fruit.groups[rows]))
 

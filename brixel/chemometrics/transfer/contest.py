@@ -40,7 +40,8 @@ def run_contest(
     if enough or not by_readings:
         contest = _Contest(problem, names, target)
         held_out = contest.held_out(without, progress)
-        weights = contest.weights(problem, contest.predicted(problem), np.isfinite(target))
+        judged = without(np.zeros(len(target), dtype=bool)) or problem
+        weights = contest.weights(judged, contest.predicted(judged), np.isfinite(target))
     if method != AUTO:
         weights = {method: 1.0}
     every = np.ones(len(target), dtype=bool)

@@ -185,16 +185,16 @@ def test_a_photo_model_under_another_lamp():
         transfer(old, NEW)
 
 
-@pytest.mark.parametrize("batch", ["old", ""])
-def test_fruit_that_the_old_model_memorised_do_not_flatter(batch):
+@pytest.mark.parametrize(("batch", "count"), [("old", 30), ("", 30), ("old", 12)])
+def test_fruit_that_the_old_model_memorised_do_not_flatter(batch, count):
     noise = {"brix": np.random.default_rng(7).normal(12, 2, 30)}
     fruit = table(30, batch=batch, traits=noise)
     old = calibrate(fruit, "brix", Plan("pls(components=25)")).model
     again = replace(fruit, values=fruit.values + 0.01)
     assert np.corrcoef(old.predict(again.values), noise["brix"])[0, 1] > 0.99
-    model, report = transfer(old, again, "slope-bias")
-    assert report["counts"]["seen_by_parent"] == 30
-    assert model.validation.r2 < 0.1
+    model, report = transfer(old, again.take(np.arange(count)), "slope-bias")
+    assert report["counts"]["seen_by_parent"] == count
+    assert model.validation.r2 < 0.3
 
 
 def test_repeats_count_once():

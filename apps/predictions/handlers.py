@@ -56,8 +56,8 @@ def predict_values(context: JobContext, run: Run) -> None:
             enqueue(DRIFT_JOB, run, title=f"Check {run.batch} for drift", by=context.user)
 
 
-# On the long queue, or a large batch's maps would hold up everyone's uploads and values.
-@handler(services.MAP_JOB, Can.PREDICT, Queue.LONG)
+# On their own queue, or a large batch's maps would hold up everyone's uploads and values.
+@handler(services.MAP_JOB, Can.PREDICT, Queue.MAPS)
 def map_scan(context: JobContext, run: Run, acquisition: int) -> None:
     from apps.predictions.maps import RESULT_FIELDS, fill_maps
 

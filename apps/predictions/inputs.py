@@ -115,7 +115,7 @@ def _add_table(inputs: Inputs, table: Acquisition, scans: list[PointScan], model
     if inputs.values and table.signal != inputs.signal:
         raise InputError(f"its signal is {table.signal}, but the others' is {inputs.signal}")
     inputs.signal = table.signal
-    values = read_values(table)[np.ix_([scan.row for scan in scans], bands)]
+    values = read_values(table)[[scan.row for scan in scans]][:, bands]
     inputs.add(table, values, [s.sample.name for s in scans], [s.region for s in scans])
 
 

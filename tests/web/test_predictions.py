@@ -86,7 +86,7 @@ def test_values_come_first_and_mapping_can_stop_and_carry_on(lab, scans, get):
     in_production(lab, scan_model(), lab.camera)
     run = upload(lab, scans, lab.camera, Queue.QUICK)
     assert (len(reported(run)), progress_of(run).active_jobs) == (3, 3)
-    assert "HX-Refresh" in get("predictions:progress", run)  # to a page that lacks the values
+    assert "run-changed" in get("predictions:progress", run)["HX-Trigger"]
     work(most=1)
     polled = get("predictions:progress", run, maps=0)
     assert "1 of 3 mapped" in polled.text and "map-added" in polled["HX-Trigger"]

@@ -1,7 +1,9 @@
+import json
 from typing import Any
 
 import numpy as np
 from django import template
+from plotly.utils import PlotlyJSONEncoder
 
 from apps.catalog.models import Batch
 from apps.predictions import results, tables
@@ -48,9 +50,9 @@ def run_summary(run: Run) -> dict[str, Any]:
     }
 
 
-@register.filter
-def distribution(run: Run) -> dict[str, Any]:
-    return distribution_figure(run)
+@register.inclusion_tag("predictions/distribution.html")
+def run_distribution(run: Run) -> dict[str, Any]:
+    return {"figure": json.dumps(distribution_figure(run), cls=PlotlyJSONEncoder)}
 
 
 @register.inclusion_tag("predictions/status.html")

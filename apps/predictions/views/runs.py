@@ -79,10 +79,11 @@ def csv(request: MemberRequest, run: Run) -> HttpResponse:
 def progress(request: MemberRequest, run: Run) -> HttpResponse:
     """`?maps=` is how many the page has seen done; it is blank until the page has the values."""
     now, seen = progress_of(run), request.GET.get("maps", "")
-    if not now.active_jobs or now.has_values != bool(seen):
-        return HttpResponseClientRefresh()
     response = render(request, "predictions/progress_bar.html", {"run": run, "progress": now})
-    if seen and seen != str(now.maps_done):
+    # The page fetches its new parts itself: a reload would wipe its messages.
+    if not now.active_jobs or now.has_values != bool(seen):
+        trigger_client_event(response, "run-changed")
+    elif seen and seen != str(now.maps_done):
         trigger_client_event(response, "map-added")
     return response
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from django.conf import settings
 
-from apps.jobs.models import Job, Queue
+from apps.jobs.models import Job
 
 THREAD_LIMITS = (
     "OMP_NUM_THREADS",
@@ -70,7 +70,7 @@ class ChildProcess:
 
 
 def _environment(scratch: str) -> dict[str, str]:
-    threads = max(1, (os.cpu_count() or 1) // len(Queue))
+    threads = max(1, (os.cpu_count() or 1) // 2)  # a study leaves room for the other queues
     return {
         **dict.fromkeys(THREAD_LIMITS, str(threads)),
         "NUMBA_CACHE_DIR": str(settings.DATA_DIR / "numba"),

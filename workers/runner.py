@@ -5,11 +5,12 @@ import threading
 import time
 
 from django.conf import settings
-from django.db import OperationalError
+from django.db import InterfaceError, OperationalError, connection
 
 from apps.jobs import leases
 from apps.jobs.models import Job
 from apps.jobs.services import wake_for_waiting_jobs
+from apps.jobs.tracing import logged_as
 from workers.process import ChildProcess
 
 logger = logging.getLogger(__name__)
@@ -33,13 +34,22 @@ class Runner:
 
     def drain(self) -> None:
         """Run jobs until none waits. Returns at once if another thread is already doing so."""
+        try:
+            self._drain()
+        except (OperationalError, InterfaceError) as error:  # the sweeper will wake us again
+            logger.warning("The %s queue must wait for the database: %s", self.queue, error)
+        finally:
+            connection.close()
+
+    def _drain(self) -> None:
         # Looking again after each release catches a job whose own wake-up found us busy.
         while leases.waiting(self.queue).exists() and self._busy.acquire(blocking=False):
             try:
                 if self._stopping.is_set():
                     return
                 if job := leases.claim_next(self.queue):
-                    self._run(job)
+                    with logged_as(f"job {job.pk}"):
+                        self._run(job)
             finally:
                 self._busy.release()
             wake_for_waiting_jobs()  # those that the job itself queued
@@ -63,6 +73,8 @@ class Runner:
         if self._stopping.is_set():
             leases.hand_back(job)
             return
+        if ended and child.has_died:
+            logger.warning("Its process died in attempt %s", job.attempt)
         leases.recover(leases.held(job))  # still held only if the child died on it
         self.warm_child()
 
@@ -77,6 +89,7 @@ class Runner:
                     shown = child.progress
                     leases.renew(job, *shown)
                     renew_at = time.monotonic() + settings.JOB_LEASE_SECONDS / 4
-            except OperationalError as error:  # busy, perhaps with this very job's results
-                logger.warning("Job %s: could not renew the lease: %s", job.pk, error)
+            except (OperationalError, InterfaceError) as error:  # busy, or restarting
+                logger.warning("Could not renew the lease: %s", error)
+                connection.close()
         return True

@@ -3,9 +3,11 @@ from typing import Any
 from django import forms
 from django.contrib.auth import forms as auth_forms
 
+from apps.accounts import throttling
 from apps.accounts.models import User
 from apps.accounts.permissions import Role
 from apps.catalog.models import Instrument
+from brixel.errors import InputError
 
 PASSWORD_HELP = "At least 8 characters, and not a common password."
 
@@ -14,6 +16,18 @@ class SignInForm(auth_forms.AuthenticationForm):
     error_messages = auth_forms.AuthenticationForm.error_messages | {
         "invalid_login": "That username and password do not match."
     }
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:
+            return self.cleaned_data
+        assert self.request is not None
+        try:
+            attempt = throttling.begin_attempt(self.request, self.cleaned_data["username"])
+        except InputError as error:
+            raise forms.ValidationError(str(error), "throttled") from error
+        cleaned = super().clean()
+        attempt.delete()
+        return cleaned
 
 
 class AccountForm(auth_forms.BaseUserCreationForm):

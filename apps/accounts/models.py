@@ -97,6 +97,16 @@ class OneTimeLink(models.Model):
         return f"{self.purpose} link"
 
 
+class SignInAttempt(models.Model):
+    """One that failed or is under way, counted against one allowance. See `throttling`."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"attempt at {self.at}"
+
+
 class AppendOnly(models.QuerySet["AuditEvent"]):
     def update(self, **kwargs: Any) -> NoReturn:
         raise TypeError("the audit trail is append-only")

@@ -1,16 +1,13 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from apps.accounts.forms import SignInForm
 from apps.accounts.views import entry, members, projects
 
 app_name = "accounts"
 
-sign_in = LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm)
-
 urlpatterns = [
     path("", projects.home, name="home"),
-    path("sign-in/", sign_in, name="sign_in"),
+    path("sign-in/", entry.SignIn.as_view(), name="sign_in"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
     path("password/", entry.change_password, name="password"),
     path("start/<token>/", entry.first_start, name="first_start"),

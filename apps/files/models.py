@@ -24,3 +24,8 @@ class StoredFile(models.Model):
 
     def open(self) -> IO[bytes]:
         return default_storage.open(self.storage_name, "rb")
+
+    def stream(self) -> IO[bytes]:
+        """To read once from start to end. Unlike `open`, it fetches no copy from a bucket first."""
+        content: IO[bytes] = default_storage.stream(self.storage_name)  # type: ignore[attr-defined]
+        return content

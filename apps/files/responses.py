@@ -28,6 +28,9 @@ def picture(
 def _send(
     stored: StoredFile, content_type: str, filename: str, as_attachment: bool
 ) -> FileResponse:
-    return FileResponse(
-        stored.open(), content_type=content_type, filename=filename, as_attachment=as_attachment
+    response = FileResponse(
+        stored.stream(), content_type=content_type, filename=filename, as_attachment=as_attachment
     )
+    response.block_size = 1 << 18
+    response["Content-Length"] = stored.size_bytes  # a transfer cut short then shows as failed
+    return response

@@ -9,7 +9,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -57,11 +57,17 @@ def adopt(path: Path) -> StoredFile:
         sha256=sha256, defaults={"size_bytes": path.stat().st_size, "stored_at": timezone.now()}
     )
     if not default_storage.exists(stored.storage_name):
-        path.touch()  # or, on its way in, it could pass for an abandoned draft
-        with path.open("rb") as content:
-            default_storage.save(stored.storage_name, _Movable(content, str(path)))
+        move_into_store(path, stored)
     path.unlink(missing_ok=True)
     return stored
+
+
+def move_into_store(path: Path, stored: StoredFile) -> None:
+    """The bytes alone, which the caller has hashed."""
+    path.touch()  # or, on its way in, it could pass for an abandoned draft
+    with path.open("rb") as content:
+        default_storage.save(stored.storage_name, _Movable(content, str(path)))
+    path.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -83,5 +89,5 @@ def _link_or_copy(stored: StoredFile, target: Path) -> None:
     try:
         os.link(default_storage.path(stored.storage_name), target)
     except (NotImplementedError, OSError):  # remote storage, or a disk without hard links
-        with stored.open() as source, target.open("xb") as copy:
+        with closing(stored.stream()) as source, target.open("xb") as copy:
             shutil.copyfileobj(source, copy, CHUNK_BYTES)

@@ -3,7 +3,7 @@
 import os
 import uuid
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.files.storage import FileSystemStorage
 
@@ -14,6 +14,9 @@ class AtomicStorage(FileSystemStorage):
     def __init__(self) -> None:
         # A name is its content's hash, so a second writer can only bring the same bytes.
         super().__init__(allow_overwrite=True)
+
+    def stream(self, name: str) -> IO[bytes]:
+        return Path(self.path(name)).open("rb")
 
     def _save(self, name: str, content: Any) -> str:
         draft_name = f"{DRAFTS}/{uuid.uuid4().hex}"

@@ -6,17 +6,20 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 
+from apps.accounts.models import Project
 from apps.jobs import leases
 from apps.jobs.models import Job
 from apps.jobs.registry import handler_named
+from apps.jobs.tracing import logged_as
 from brixel.errors import InputError
 from brixel.progress import Progress
 
 logger = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 0.1
+POSTGRESQL_DISK_FULL = "53100"
 
 
 class Revoked(Exception):
@@ -46,7 +49,10 @@ class JobContext:
         """Write the results and end the job, both or neither. Others wait meanwhile: be brief."""
         if self.is_committed:
             raise RuntimeError("a job commits once")
+        _drop_broken_connection()  # hours of work should outlast a restart of the database
         with transaction.atomic():
+            # A project's results are written in turn, as SQLite has it anyway.
+            Project.objects.select_for_update(no_key=True).get(pk=self.job.project_id)
             if not leases.finish(self.job):
                 raise Revoked
             yield
@@ -54,12 +60,21 @@ class JobContext:
 
 
 def execute(job: Job, report: Progress) -> None:
-    """Raises nothing on the handler's account: the outcome is on the job's row."""
-    try:
-        run_handler(job, report)
-    except Exception as error:
-        logger.exception("Job %s (%s), attempt %s, failed", job.pk, job.name, job.attempt)
-        leases.fail(job, _plain_cause(job, error))
+    """Raises nothing on the handler's account: the outcome is on the job's row.
+
+    A job that lost its database is left running, for its worker to queue again.
+    """
+    with logged_as(f"job {job.pk}"):
+        logger.info("Started %s, attempt %s", job.name, job.attempt)
+        try:
+            run_handler(job, report)
+            logger.info("Ended")
+        except Exception as error:
+            logger.exception("Job %s (%s), attempt %s, failed", job.pk, job.name, job.attempt)
+            may_pass = isinstance(error, OperationalError | InterfaceError)
+            if not may_pass or _is_disk_full(error) or job.attempts_left <= 1:
+                _drop_broken_connection()
+                leases.fail(job, _plain_cause(job, error))
 
 
 def run_handler(job: Job, report: Progress) -> None:
@@ -79,6 +94,20 @@ def run_handler(job: Job, report: Progress) -> None:
 def _plain_cause(job: Job, error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "The machine ran out of memory."
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+    if _is_disk_full(error):
         return "The server's disk is full. Free some space, then retry."
     return f"Something went wrong inside Brixel. The server's log has the details of job {job.pk}."
+
+
+def _is_disk_full(error: BaseException | None) -> bool:
+    return error is not None and (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(error, "sqlstate", None) == POSTGRESQL_DISK_FULL
+        or _is_disk_full(error.__cause__ or error.__context__)
+    )
+
+
+def _drop_broken_connection() -> None:
+    if connection.connection and not connection.in_atomic_block and not connection.is_usable():
+        connection.close()

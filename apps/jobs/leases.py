@@ -7,10 +7,10 @@ expired lease or another attempt, writes through that instance match nothing.
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from apps.jobs.models import MAX_ATTEMPTS, Job, State
+from apps.jobs.models import MAX_ATTEMPTS, Job, Queue, State
 
 KEPT_DYING = (
     f"The job was cut off {MAX_ATTEMPTS} times before it could finish. "
@@ -19,7 +19,11 @@ KEPT_DYING = (
 
 
 def waiting(*queues: str) -> QuerySet[Job]:
-    return Job.objects.filter(state=State.QUEUED, queue__in=queues).order_by("pk")
+    """Quick jobs change their subject, so those of one subject take turns, with any workers."""
+    same = {field: OuterRef(field) for field in ("subject_type", "subject_id", "queue")}
+    under_way = Job.objects.filter(state=State.RUNNING, **same).filter(queue=Queue.QUICK)
+    queued = Job.objects.filter(state=State.QUEUED, queue__in=queues)
+    return queued.filter(~Exists(under_way)).order_by("pk")
 
 
 def claim_next(*queues: str) -> Job | None:

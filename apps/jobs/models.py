@@ -10,6 +10,7 @@ MAX_ATTEMPTS = 3
 
 class Queue(models.TextChoices):
     QUICK = "quick"  # someone is waiting: imports and predictions
+    MAPS = "maps"  # one job for each scan, so a batch spreads over the workers
     LONG = "long"  # studies
 
 

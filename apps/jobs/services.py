@@ -1,5 +1,6 @@
 """Asking for work, cancelling it and asking again."""
 
+import logging
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +13,8 @@ from apps.accounts.access import project_of
 from apps.accounts.models import User
 from apps.jobs.models import ACTIVE, MAX_ATTEMPTS, STOPPED, Job, State
 from apps.jobs.registry import handler_named
+
+logger = logging.getLogger(__name__)
 
 WAKE_TASK = "brixel.run_queue"
 
@@ -30,6 +33,7 @@ def enqueue(name: str, subject: Model, *, title: str, by: User | None, **argumen
         arguments=arguments,
         created_by=by,
     )
+    logger.info("Queued job %s (%s)", job.pk, name)
     _wake_after_commit(job)
     return job
 
@@ -58,10 +62,17 @@ def retry(job: Job, by: User) -> None:
 
 
 def wake(queue: str) -> None:
-    if settings.JOB_WAKES_WORKERS:
-        from brixel_site.celery import app  # a job's own process never needs Celery
+    """If the broker is down the job still stands, and the sweeper wakes a worker later."""
+    if not settings.JOB_WAKES_WORKERS:
+        return
+    from kombu.exceptions import OperationalError  # a job's own process never needs Celery
 
-        app.send_task(WAKE_TASK, args=[queue], queue=queue, ignore_result=True)
+    from brixel_site.celery import WAKE_QUEUE, app
+
+    try:
+        app.send_task(WAKE_TASK, args=[queue], queue=WAKE_QUEUE, ignore_result=True)
+    except OperationalError as error:
+        logger.warning("Could not wake the workers: %s", error)
 
 
 def wake_for_waiting_jobs() -> None:
@@ -71,5 +82,4 @@ def wake_for_waiting_jobs() -> None:
 
 
 def _wake_after_commit(job: Job) -> None:
-    # If the broker is down the job still stands, and the sweeper wakes a worker later.
     transaction.on_commit(lambda: wake(job.queue), robust=True)

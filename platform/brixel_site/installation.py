@@ -2,14 +2,26 @@
 
 import os
 import secrets
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
 
+from brixel.errors import InputError
+
 DATABASE_NAME = "brixel.sqlite3"
 SCRATCH_NAME = "brixel-scratch"  # emptied at each start, so no name that a user's folder may have
 ADDRESS_NAME = "address.txt"  # where the server last listened, for the links that we print
+
+
+def is_server() -> bool:
+    profile = os.environ.get("BRIXEL_PROFILE") or "embedded"
+    if profile not in ("embedded", "server"):
+        raise InputError(f"BRIXEL_PROFILE must be embedded or server, not {profile!r}")
+    return profile == "server"
 
 
 def data_folder(default_name: str = "data") -> Path:
@@ -44,3 +56,43 @@ def open_installation(folder: Path) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "brixel_site.settings"
     os.environ.setdefault("NUMBA_CACHE_DIR", str(folder / "numba"))
     django.setup()
+
+
+def open_existing() -> None:
+    """For commands that would otherwise quietly act on a new, empty installation."""
+    folder = data_folder()
+    if not (is_server() or (folder / DATABASE_NAME).exists()):
+        raise InputError("no installation here; set BRIXEL_DATA_DIR to its folder", str(folder))
+    open_installation(folder)
+    from django.db import connection
+
+    if "django_migrations" not in connection.introspection.table_names():
+        raise InputError("its database has no tables yet; start Brixel once")
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    with (create_private(folder) / "server.lock").open("a") as lock:
+        if not _try_lock(lock.fileno()):
+            raise InputError("another Brixel server is using this data folder", str(folder))
+        yield
+
+
+def claim_scratch(folder: Path) -> Path:
+    """A folder of this process's own, on a shared disk. Those of dead ones are removed."""
+    shared = create_private(create_private(folder) / SCRATCH_NAME)
+    for other in shared.glob("process-*/"):
+        with other.with_suffix(".lock").open("a") as lock:
+            if _try_lock(lock.fileno()):
+                shutil.rmtree(other, ignore_errors=True)
+                other.with_suffix(".lock").unlink(missing_ok=True)
+    descriptor, name = tempfile.mkstemp(".lock", "process-", shared)
+    os.set_inheritable(descriptor, True)  # held until the process ends, whatever it becomes
+    _try_lock(descriptor)
+    return create_private(Path(name).with_suffix(""))
+
+
+def _try_lock(descriptor: int) -> bool:
+    from django.core.files import locks
+
+    return locks.lock(descriptor, locks.LOCK_EX | locks.LOCK_NB)

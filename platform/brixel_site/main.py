@@ -5,6 +5,8 @@ import click
 from brixel.cli.main import cli
 from brixel.errors import InputError
 from brixel_site import installation
+from brixel_site.safekeeping import backup, restore, verify
+from brixel_site.services import service
 
 host_option = click.option(
     "--host",
@@ -60,14 +62,34 @@ def demo(host: str, port: int) -> None:
 @click.argument("username", metavar="USER")
 def reset_password(username: str) -> None:
     """Print a one-time link with which USER chooses a new password."""
-    folder = installation.data_folder()
-    if not (folder / installation.ADDRESS_NAME).exists():
-        raise InputError("no installation here; set BRIXEL_DATA_DIR to its folder", str(folder))
-    installation.open_installation(folder)
+    installation.open_existing()
     from apps.accounts import links
 
-    address = (folder / installation.ADDRESS_NAME).read_text()
-    click.echo(address + links.reset_link_from_console(username))
+    click.echo(_address() + links.reset_link_from_console(username))
+
+
+@cli.command("first-start")
+def first_start() -> None:
+    """Print a one-time link with which to make the first account."""
+    installation.open_existing()
+    from apps.accounts import links
+
+    if not (path := links.first_start_link()):
+        raise InputError("there is already an account; see `brixel reset-password`")
+    click.echo(_address() + path)
+
+
+def _address() -> str:
+    from django.conf import settings
+
+    last_served = settings.DATA_DIR / installation.ADDRESS_NAME
+    if installation.is_server() or not last_served.exists():
+        return settings.SITE_ADDRESS or "http://127.0.0.1:8000"
+    return last_served.read_text()
+
+
+for command in (backup, restore, verify, service):
+    cli.add_command(command)
 
 
 def main() -> None:

@@ -16,7 +16,6 @@ from pathlib import Path
 import click
 import waitress
 from django.conf import settings
-from django.core.files import locks
 from django.core.management import call_command
 
 from brixel.errors import InputError
@@ -30,8 +29,14 @@ def run_server(folder: Path, host: str, port: int, on_ready: Callable[[str], Non
 
     `on_ready` is given the site's address once pages are served and jobs are run. It may take long.
     """
+    if installation.is_server():
+        raise InputError("this is the embedded profile's command; unset BRIXEL_PROFILE")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), _sole_use(folder), _listen(host, port) as listener:
+    with (
+        suppress(KeyboardInterrupt),
+        installation.sole_use(folder),
+        _listen(host, port) as listener,
+    ):
         address = _choose_address(host, listener)
         _prepare(folder, address)
         from workers.embedded import embedded_worker
@@ -41,14 +46,6 @@ def run_server(folder: Path, host: str, port: int, on_ready: Callable[[str], Non
             on_ready(address)
             while True:
                 time.sleep(3600)
-
-
-@contextmanager
-def _sole_use(folder: Path) -> Iterator[None]:
-    with (installation.create_private(folder) / "server.lock").open("a") as lock:
-        if not locks.lock(lock, locks.LOCK_EX | locks.LOCK_NB):
-            raise InputError("another Brixel server is using this data folder", str(folder))
-        yield
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -80,7 +77,6 @@ def _prepare(folder: Path, address: str) -> None:
     installation.open_installation(folder)
     tempfile.tempdir = str(settings.SCRATCH_DIR)  # waitress spools uploads; /tmp may be memory
     call_command("migrate", verbosity=0, interactive=False)
-    call_command("clearsessions")
     (folder / installation.ADDRESS_NAME).write_text(address)
 
 

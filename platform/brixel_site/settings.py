@@ -1,9 +1,13 @@
-"""The embedded profile: SQLite, an in-memory broker and files in one data folder."""
+"""The embedded profile: SQLite, an in-memory broker and files in one data folder.
+
+With BRIXEL_PROFILE=server, `server_settings` replaces some of these.
+"""
 
 import hashlib
 import os
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import environ
 import tzlocal
@@ -43,6 +47,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "apps.jobs.tracing.request_ids",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -77,18 +82,15 @@ DATABASES = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = DATA_DIR / "files"
-STORAGES = {
-    "default": {"BACKEND": "apps.files.storage.AtomicStorage"},
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
-}
+FILE_STORE: dict[str, Any] = {"BACKEND": "apps.files.storage.AtomicStorage"}
 FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a page of the readings grid has two for each cell
 
 # Access
 
-SECRET_KEY = installation.secret_key(DATA_DIR)
 ALLOWED_HOSTS = env.list("BRIXEL_ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 SITE_ADDRESS = env("BRIXEL_ADDRESS", default="")
+CLIENT_ADDRESS_HEADER = "REMOTE_ADDR"
 
 # Browsers share cookies between the ports of a host, so each installation names its own.
 _installation_id = hashlib.sha256(os.fsencode(DATA_DIR)).hexdigest()[:8]
@@ -97,7 +99,7 @@ CSRF_COOKIE_NAME = f"brixel_csrf_{_installation_id}"
 CSRF_COOKIE_HTTPONLY = True
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # Over plain http on a lab network browsers ignore this header, and log an error on every page.
-SECURE_CROSS_ORIGIN_OPENER_POLICY = None
+SECURE_CROSS_ORIGIN_OPENER_POLICY: str | None = None
 
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [
@@ -152,7 +154,7 @@ TIME_ZONE = env("BRIXEL_TIME_ZONE", default=tzlocal.get_localzone_name() or "UTC
 
 # Jobs
 
-JOB_LEASE_SECONDS = 60
+JOB_LEASE_SECONDS = env.int("BRIXEL_JOB_LEASE_SECONDS", default=60)
 # Off in a job's own process, which cannot reach an in-memory broker: its parent wakes the workers.
 JOB_WAKES_WORKERS = env.bool("BRIXEL_JOB_WAKES_WORKERS", default=True)
 
@@ -163,13 +165,27 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # at a limit, the consumer stalls for two seconds
 
+LOG_LEVEL = "WARNING"
+
+if installation.is_server():
+    from brixel_site.server_settings import *  # noqa: F403
+else:
+    SECRET_KEY = installation.secret_key(DATA_DIR)
+
+STORAGES = {
+    "default": FILE_STORE,
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "apps.jobs.tracing.Formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "apps": {"level": LOG_LEVEL},
+        "gunicorn.error": {"handlers": ["stderr"], "propagate": False},
         "django": {"handlers": [], "level": "ERROR"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},
         "kombu.connection": {"level": "ERROR"},

@@ -6,19 +6,40 @@ from functools import wraps
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.views import LoginView
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import transaction
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from apps.accounts import links, services
+from apps.accounts import links, services, throttling
 from apps.accounts.access import UserRequest, View
-from apps.accounts.forms import AccountForm, ProjectForm
-from apps.accounts.models import OneTimeLink
+from apps.accounts.forms import AccountForm, ProjectForm, SignInForm
+from apps.accounts.models import OneTimeLink, User
 from apps.accounts.views.projects import start_project_from
 from apps.pages.forms import errors_on, form_page, posted
+
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+    form_class = SignInForm
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        return _known_to(form.get_user(), super().form_valid(form))
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.has_error(NON_FIELD_ERRORS, "throttled"):
+            response.status_code = 429
+        return response
+
+
+def _known_to(user: User, response: HttpResponse) -> HttpResponse:
+    throttling.remember_browser(response, user)
+    return response
 
 
 def opened_by_link(purpose: links.Purpose) -> Callable[[View], View]:
@@ -45,7 +66,7 @@ def first_start(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
             admin = services.create_user(**account_form.account())
             project = start_project_from(project_form, admin)
             login(request, admin)
-            return redirect(project)
+            return _known_to(admin, redirect(project))
     context = {"account_form": account_form, "project_form": project_form}
     return render(request, "accounts/first_start.html", context)
 
@@ -60,7 +81,7 @@ def invitation(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
             joining = user or services.create_user(**account.account())
             member = links.accept_invitation(link, joining)
             login(request, member.user)
-            return redirect(member.project)
+            return _known_to(member.user, redirect(member.project))
     return render(request, "accounts/invitation.html", {"form": form, "link": link})
 
 
@@ -72,7 +93,7 @@ def reset(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
         with errors_on(form):
             links.reset_password(link, form.cleaned_data["new_password1"])
             messages.success(request, "Your password is set. Sign in with it.")
-            return redirect("accounts:sign_in")
+            return _known_to(link.user, redirect("accounts:sign_in"))
     return render(request, "accounts/reset.html", {"form": form, "link": link})
 
 

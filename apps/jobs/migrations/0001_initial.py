@@ -28,7 +28,10 @@ class Migration(migrations.Migration):
                 ("title", models.TextField()),
                 (
                     "queue",
-                    models.CharField(choices=[("quick", "Quick"), ("long", "Long")], max_length=20),
+                    models.CharField(
+                        choices=[("quick", "Quick"), ("maps", "Maps"), ("long", "Long")],
+                        max_length=20,
+                    ),
                 ),
                 ("permission", models.CharField(max_length=40)),
                 ("subject_type", models.CharField(max_length=60)),

@@ -11,9 +11,9 @@ if __name__ == "__main__":
     django.setup()
     from apps.catalog.models import Batch
     from apps.jobs.services import enqueue
-    from workers import embedded
+    from workers import embedded, sweeper
 
-    embedded.SWEEPS.clear()
+    sweeper.SWEEPS.clear()
     with embedded.embedded_worker():
         for name in map(str.strip, sys.stdin):
             enqueue(name, Batch.objects.get(), title=name, by=None)

@@ -1,0 +1,1 @@
+"""Backups that restore into either profile, and into any later release."""

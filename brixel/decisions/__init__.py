@@ -1,0 +1,1 @@
+"""From the values of single fruit to rankings of genotypes and verdicts on lots."""

@@ -20,6 +20,7 @@ from apps.catalog.models import Batch, Sample
 from apps.catalog.readings import NewReading
 from apps.catalog.services import NewSample, save_instrument
 from brixel.errors import InputError
+from brixel.instrument import ScanSettings
 from brixel.progress import Progress, within
 
 
@@ -165,7 +166,8 @@ def _settle_instrument(contents: Contents, by: User | None) -> None:
     assert instrument
     if instrument.pk:
         instrument.refresh_from_db()
-    if not instrument.pk or (contents.intake.settings and not instrument.settings):
+    is_blank = instrument.scan_settings == ScanSettings()
+    if not instrument.pk or (contents.intake.settings and is_blank):
         instrument.settings = contents.intake.settings
         save_instrument(instrument, by)
 

@@ -40,8 +40,27 @@ def preview_of(contents: Contents, by: User | None, progress: Progress) -> dict[
         with transaction.atomic():  # a rehearsal, which meets whatever the real write would
             preview["outcome"] = arrival.write_tables(by)[1]
             transaction.set_rollback(True)
-    queries = [query for query in intake.queries if not query.cause.endswith(_ASKED_ELSEWHERE)]
+    queries = [
+        _with_projects_unit(query, contents)
+        for query in intake.queries
+        if not query.cause.endswith(_ASKED_ELSEWHERE)
+    ]
+    queries += [
+        InputError(f"{reading}, outside the trait's plausible range")
+        for reading in preview["outcome"].get("implausible", [])
+        if not any("outside the expected" in query.cause for query in intake.queries)
+    ]
     return preview | {"problems": _listed(problems.found), "queries": _listed(queries)}
+
+
+def _with_projects_unit(query: InputError, contents: Contents) -> InputError:
+    acid = contents.upload.batch.project.traits.filter(key="ta").exclude(unit="")
+    if query.cause.startswith("the TA readings state no unit") and (trait := acid.first()):
+        cause = (
+            f"the TA readings state no unit, and are taken to be in {trait.unit} like the project's"
+        )
+        return InputError(cause, query.source)
+    return query
 
 
 def _describe(intake: Intake) -> dict[str, Any]:

@@ -121,9 +121,9 @@ def segment_again(
 
 
 def newer_settings(scan: Acquisition) -> dict[str, Any]:
-    """What its instrument's page now says otherwise. A tray's flip is its own."""
+    """What its instrument's page now says otherwise. `auto` overrules nothing."""
     stated = scan.instrument.settings.items()
-    return {key: v for key, v in stated if key != "flip" and v != scan.settings.get(key)}
+    return {key: v for key, v in stated if v != "auto" and v != scan.settings.get(key)}
 
 
 @transaction.atomic

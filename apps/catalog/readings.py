@@ -59,6 +59,7 @@ class TypedReading:
     replicate: int
     seen: float | None  # what the cell held when its page was opened
     value: float | None
+    unit: str = ""  # where the trait has none yet
 
 
 def readings_of(batch: Batch) -> QuerySet[Reading]:
@@ -171,7 +172,7 @@ def _as_new(cell: TypedReading) -> NewReading:
         sample="" if is_pool else name,
         pool=name if is_pool else "",
         region=cell.region,
-        unit=cell.trait.unit,
+        unit=cell.unit or cell.trait.unit,
         replicate=cell.replicate,
     )
 

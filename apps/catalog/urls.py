@@ -11,6 +11,7 @@ urlpatterns = [
     path("batches/<int:pk>/", batch_page, name="batch"),
     path("batches/<int:pk>/edit/", batches.edit_batch, name="batch_edit"),
     path("batches/<int:pk>/fruit/new/", batches.new_sample, name="sample_new"),
+    path("batches/<int:pk>/fruit/number/", readings.number_fruit, name="sample_numbers"),
     path("fruit/<int:pk>/edit/", batches.edit_sample, name="sample_edit"),
     path("batches/<int:pk>/readings/", readings.grid, name="readings"),
     path("projects/<int:pk>/instruments/", instruments.instrument_list, name="instruments"),

@@ -31,7 +31,10 @@ def batch_page(request: MemberRequest, batch: Batch) -> HttpResponse:
     page = page_of(request, samples)
     instruments = list(instruments_of(batch))
     waiting = batch.uploads.exclude(state=Upload.State.IMPORTED).defer("preview")
+    added = request.GET.get("added", "")[:18]
+    imported = batch.uploads.filter(state=Upload.State.IMPORTED)
     context = {
+        "added": imported.filter(pk=added).first() if added.isdecimal() else None,
         "batch": batch,
         "page": page,
         "uploads": [(each, jobs_of(each).first()) for each in waiting[:_UPLOADS_SHOWN]],

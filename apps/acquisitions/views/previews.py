@@ -3,10 +3,8 @@
 from pathlib import PurePosixPath
 from typing import Any
 
-from django.contrib import messages
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import MemberRequest, requires
@@ -39,9 +37,10 @@ KINDS = {
 
 @requires(Can.UPLOAD, Upload)
 def upload_page(request: MemberRequest, upload: Upload) -> HttpResponse:
+    job = jobs_of(upload).first()
+    upload.refresh_from_db()  # the job may have ended since, and then nothing would poll
     if upload.state == Upload.State.IMPORTED:
         return _imported(request, upload)
-    job = jobs_of(upload).first()
     context: dict[str, Any] = {"upload": upload, "batch": upload.batch, "job": job}
     if upload.state == Upload.State.SENDING:
         context["share_sent"] = transfer.share_sent(upload)
@@ -95,9 +94,8 @@ def _preview_context(preview: dict[str, Any], form: ChoicesForm) -> dict[str, An
 def _imported(request: MemberRequest, upload: Upload) -> HttpResponse:
     batches = upload.batch.project.batches.filter(pk__in=upload.outcome["batches"]).order_by("pk")
     if request.GET.get("then") == "batch" and len(batches) <= 1:
-        said = render_to_string("acquisitions/outcome.txt", {"outcome": upload.outcome})
-        messages.success(request, f"Added {upload}: {said.strip()}")
-        return redirect(batches.first() or upload.batch)
+        batch = batches.first() or upload.batch
+        return redirect(f"{batch.get_absolute_url()}?added={upload.pk}")
     page = page_of(request, upload.files.all())
     context = {"upload": upload, "batch": upload.batch, "batches": batches, "page": page}
     return render(request, "acquisitions/imported.html", context)

@@ -59,6 +59,9 @@ class ScanSettingsForm(forms.Form):
     lens_mm = _measure("Lens height (mm)", "From the lens to the white panel (H2).")
     height_pixel_mm = _measure("Height map pixel (mm)", "Only if it differs from the camera's.")
     height_line_mm = _measure("Height map line (mm)", "Only if it differs from the camera's.")
+    height_step_mm = _measure("Height of one count (mm)", "For a profiler's 16-bit TIFF.")
+    height_zero_mm = _measure("Height of the panel (mm)", "What the profiler reads on the white.")
+    reflectance_scale = _measure("Value of reflectance 1", "Only if cubes come already corrected.")
     first_band_nm = _measure("First usable band (nm)", "Bands outside this range are left out.")
     last_band_nm = _measure("Last usable band (nm)")
     exposure_ms = _measure("Exposure (ms)", "For headers that state none.")
@@ -68,11 +71,12 @@ class ScanSettingsForm(forms.Form):
     GROUPS = {
         "Scanning": ["scan", "apex", "turn", "layout", "flip"],
         "Geometry": [
-            *("pixel_mm", "line_mm", "lamp_mm", "lens_mm", "height_pixel_mm", "height_line_mm")
+            *("pixel_mm", "line_mm", "lamp_mm", "lens_mm", "height_pixel_mm", "height_line_mm"),
+            *("height_step_mm", "height_zero_mm"),
         ],
         "Signal": [
             *("first_band_nm", "last_band_nm", "exposure_ms", "white_exposure_ms"),
-            "saturation_counts",
+            *("saturation_counts", "reflectance_scale"),
         ],
     }
 

@@ -9,6 +9,20 @@ from django import forms
 from apps.catalog.models import REGION_LABELS, Batch, Pool, Sample, Trait
 from apps.catalog.readings import TypedReading, readings_of
 from brixel.formats.numbers import parse_number
+from brixel.traits import ACIDS
+
+ACID_UNITS = [f"{unit} {acid} acid" for unit in ("%", "g/L") for acid in ACIDS]
+
+
+class NumberingForm(forms.Form):
+    """Fruit for the grid, when the readings come before the scans."""
+
+    prefix = forms.CharField(label="Names begin with", required=False, max_length=100)
+    count = forms.IntegerField(label="Number of fruit", min_value=1, max_value=5_000)
+
+    def names(self) -> list[str]:
+        typed = self.cleaned_data
+        return [f"{typed['prefix']}{number}" for number in range(1, typed["count"] + 1)]
 
 
 class SheetForm(forms.Form):
@@ -41,6 +55,10 @@ class ReadingsGrid(forms.Form):
         self.owners, self.region, self.replicate = owners, region, replicate
         self.traits = list(batch.project.traits.all())
         self.unusual = ""
+        if any(t.key == "ta" and not (t.unit or t.readings.exists()) for t in self.traits):
+            choices = [("", "Choose its unit"), *((unit, unit) for unit in ACID_UNITS)]
+            self.fields["acid_unit"] = forms.ChoiceField(choices=choices, required=False)
+            self.fields["acid_unit"].widget.attrs["aria-label"] = "Unit of acidity"
         sheet = readings_of(batch).filter(region=region, replicate=replicate)
         standing = {
             f"sample{sample}-{trait}" if sample else f"pool{pool}-{trait}": value
@@ -62,6 +80,11 @@ class ReadingsGrid(forms.Form):
             yield owner, [(self[name], self[f"{name}-seen"]) for name in names]
 
     def clean(self) -> None:
+        acid = [cell for cell in self.changed_cells().values() if cell.trait.key == "ta"]
+        if "acid_unit" in self.fields and acid and not acid[0].unit:
+            self.add_error(
+                None, "Choose the unit and acid of the acidity, at the top of its column."
+            )
         unusual = {
             name: cell
             for name, cell in self.changed_cells().items()
@@ -76,7 +99,13 @@ class ReadingsGrid(forms.Form):
         typed = self.cleaned_data
         return {
             name: TypedReading(
-                owner, trait, self.region, self.replicate, typed.get(f"{name}-seen"), typed[name]
+                owner,
+                trait,
+                self.region,
+                self.replicate,
+                typed.get(f"{name}-seen"),
+                typed[name],
+                typed.get("acid_unit", "") if trait.key == "ta" else "",
             )
             for name, owner, trait in self._cells()
             if name in typed and typed[name] != typed.get(f"{name}-seen")

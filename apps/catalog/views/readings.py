@@ -2,12 +2,14 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from apps.accounts.access import MemberRequest, requires
 from apps.accounts.permissions import Can
-from apps.catalog.forms.readings import ReadingsGrid, SheetForm
+from apps.catalog.forms.readings import NumberingForm, ReadingsGrid, SheetForm
 from apps.catalog.models import REGION_LABELS, Batch, Correction
 from apps.catalog.readings import save_typed
+from apps.catalog.services import NewSample, add_samples
 from apps.pages.forms import errors_on, posted
 from apps.pages.paging import page_of
 from brixel.spectra import WHOLE
@@ -36,3 +38,14 @@ def grid(request: MemberRequest, batch: Batch) -> HttpResponse:
         "corrections": corrections.select_related("trait", "sample", "pool", "entered_by"),
     }
     return render(request, "catalog/readings.html", context)
+
+
+@requires(Can.UPLOAD, Batch)
+@require_POST
+def number_fruit(request: MemberRequest, batch: Batch) -> HttpResponse:
+    form = NumberingForm(request.POST)
+    if form.is_valid():
+        add_samples(batch, map(NewSample, form.names()), request.user)
+    for errors in form.errors.values():
+        messages.error(request, str(errors[0]))
+    return redirect("catalog:readings", batch.pk)

@@ -22,6 +22,7 @@ ROUTES = [
     Route("catalog:batch", MEMBERS, measured_batch),
     Route("catalog:batch_edit", BREEDER, batch),
     Route("catalog:sample_new", MEMBERS, batch),
+    Route("catalog:sample_numbers", MEMBERS, batch, 405),
     Route("catalog:sample_edit", BREEDER, sample),
     Route("catalog:readings", MEMBERS, measured_batch),
     Route("catalog:instruments", MEMBERS, project),

@@ -12,8 +12,9 @@ from brixel.chemometrics.metrics import Validation, rmse
 from brixel.errors import InputError
 from brixel.model import Model
 from brixel.pipelines.calibration_set import MIN_FRUIT, CalibrationSet, calibration_set
-from brixel.pipelines.plan import Plan
+from brixel.pipelines.plan import Exclusion, Plan
 from brixel.pipelines.predict import fitted_on, mean_spectra
+from brixel.pipelines.study_report import listed
 from brixel.pipelines.taste import with_trait
 from brixel.spectra import Array, Spectra
 
@@ -22,9 +23,9 @@ CONFIDENCE = 0.95
 
 def head_to_head(entrants: Sequence[tuple[Model, Spectra]], trait: str) -> dict[str, Any]:
     """Each of the two models comes with the same scans, corrected as it needs them."""
-    acid_units = [model.provenance.get("plan", {}).get("acid_unit") for model, _ in entrants]
-    labelled, trait, _ = with_trait(entrants[0][1], trait, acid_units[0] or acid_units[1])
-    data = calibration_set({"": labelled}, trait, Plan())
+    plans = [Plan.from_json(model.provenance.get("plan", {})) for model, _ in entrants]
+    labelled, trait, _ = with_trait(entrants[0][1], trait, plans[0].acid_unit or plans[1].acid_unit)
+    data = calibration_set({"": labelled}, trait, Plan(exclusions=_known_bad(plans, labelled)))
     predicted = np.array([_predictions(model, spectra, data) for model, spectra in entrants])
     fitted = np.array([_fitted(model, spectra, data) for model, spectra in entrants])
     counted = ~fitted.any(axis=0) & np.isfinite(predicted).all(axis=0)
@@ -45,7 +46,7 @@ def head_to_head(entrants: Sequence[tuple[Model, Spectra]], trait: str) -> dict[
         "points": data.names()
         | {
             "measured": data.y.tolist(),
-            "predicted": np.where(np.isfinite(predicted), predicted, None).tolist(),
+            "predicted": [listed(each) for each in predicted],
             "fitted": fitted.tolist(),
             "counted": counted.tolist(),
         },
@@ -71,6 +72,20 @@ def rmse_difference(errors: Array, fruit: Array) -> dict[str, float]:
         "low": first - second - margin,
         "high": first - second + margin,
     }
+
+
+def _known_bad(plans: Sequence[Plan], spectra: Spectra) -> tuple[Exclusion, ...]:
+    """What either study left out by hand was never fitted on, yet is no test of a model."""
+    present = {
+        (name, batch, region)
+        for sample, pool, batch, own_region in zip(
+            spectra.sample, spectra.pool, spectra.batch, spectra.region, strict=True
+        )
+        for name in (sample, f"pool {pool}")
+        for region in (own_region, None)
+    }
+    stated = dict.fromkeys(each for plan in plans for each in plan.exclusions if not each.scan)
+    return tuple(each for each in stated if (each.sample, each.batch, each.region) in present)
 
 
 def _predictions(model: Model, spectra: Spectra, data: CalibrationSet) -> Array:

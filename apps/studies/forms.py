@@ -87,9 +87,9 @@ class PlanForm(forms.Form):
             self.fields[f"typed_{name}"].label = f"More {name}, one a line"
 
     def start_from(self, plan: dict[str, Any]) -> None:
-        self.initial |= _as_fields(plan)
+        self.initial.update(_as_fields(plan))
         if plan["method"] not in dict(self.fields["method"].choices):  # type: ignore[attr-defined]
-            self.initial |= {"method": "recipe", "recipe": plan["method"]}
+            self.initial.update(method="recipe", recipe=plan["method"])
         for name in LISTS:
             tickable = dict(self.fields[name].choices)  # type: ignore[attr-defined]
             self.initial[f"typed_{name}"] = "\n".join(s for s in plan[name] if s not in tickable)
@@ -136,11 +136,12 @@ class StudyForm(PlanForm, BatchesForm):
         self.fields["exclusions"] = _ticks(dict(enumerate(map(described, self._exclusions))))
         if like:
             self.start_from(like.plan)
-            self.initial |= like.map_options | {
-                "batches": list(like.batches.values_list("pk", flat=True)),
-                "traits": list(like.results.values_list("trait__key", flat=True)),
-                "exclusions": list(range(len(self._exclusions))),
-            }
+            self.initial.update(
+                like.map_options,
+                batches=list(like.batches.values_list("pk", flat=True)),
+                traits=list(like.results.values_list("trait__key", flat=True)),
+                exclusions=list(range(len(self._exclusions))),
+            )
 
     @property
     def is_for_camera(self) -> bool:

@@ -41,14 +41,14 @@ def next_steps(result: Result, may_promote: bool, may_study: bool) -> list[Step]
     steps = []
     if count := len(result.suspects):
         found = "1 reading or scan looks" if count == 1 else f"{count} readings or scans look"
-        steps.append(Step(f"{found} wrong, and may be in the model.", "Check", "#suspects"))
+        steps.append(Step(f"{found} wrong.", "Check the suspects first", "#suspects"))
     if not version.usable:
         advice = (
             f"Do not promote it. Measure more fruit, with a wider spread of {result.trait}, and "
             "check that each reading belongs to its spectrum. If that does not help, this "
             "instrument may be unable to see the trait."
         )
-        return [Step(advice), *steps]
+        return [*steps, Step(advice)]
     steps += _towards_production(version, may_promote)
     if (fruit := version.card["validation"]["fruit"]) < FEW_FRUIT:
         steps.append(Step(f"Measure more fruit: figures from only {fruit} are rough."))

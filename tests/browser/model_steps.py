@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-STUDY_MS = 240_000
+STUDY_MS = 120_000
 
 
 def go_to(page, section):

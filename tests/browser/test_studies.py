@@ -68,7 +68,8 @@ def test_a_study_an_exclusion_promotion_and_roll_back(
     page.get_by_role("link", name="Compare").click()
     screenshot(page, "model-compare")
     page.get_by_role("button", name="Compare").click()
-    expect(page.locator("[data-verdict]")).to_contain_text("30 fruit", timeout=STUDY_MS)
+    expect(page.locator("[data-verdict]")).to_be_visible(timeout=STUDY_MS)
+    expect(page.locator("[data-verdict]")).to_contain_text("30 fruit")
     expect_plots(page, 1)
     screenshot(page, "model-comparison")
 

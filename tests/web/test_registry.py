@@ -21,8 +21,8 @@ from apps.registry.models import ModelVersion, StateChange
 from apps.registry.services import NOTHING, load_model, promote, retire, roll_back
 from brixel.errors import InputError
 from brixel.formats.model_file import write_model
-from brixel.pipelines.plan import Plan
-from tests.web.calibrated import copy_of, measure, new_batch, study
+from brixel.pipelines.plan import Exclusion, Plan
+from tests.web.calibrated import QUICK, copy_of, measure, mistype, new_batch, study
 
 
 @pytest.fixture
@@ -183,6 +183,18 @@ def test_a_comparison_counts_only_fruit_that_neither_saw(lab, v1, admin, run_job
     assert "v1 is the more accurate" in page.text
     assert "No: v1 fitted on it" in page.text and "No: v2 fitted on it" in page.text
     assert "cannot tell" in compare(admin, v1, copy_of(v1), [third], run_jobs).text
+
+
+def test_a_reading_that_was_left_out_as_wrong_judges_no_model(lab, admin, run_jobs):
+    measure(lab, edit=mistype)
+    version = study(
+        lab, replace(QUICK, exclusions=(Exclusion("S-003", "typo", lab.batch.name),))
+    ).version
+    later = measure(lab, new_batch(lab, "Week 2"), seed=2)
+    for batches in [lab.batch, later], [later]:
+        page = compare(admin, version, copy_of(version), batches, run_jobs)
+        assert page.context["comparison"].result["fruit"] == 30
+        assert ("Left out S-003" in page.text) == (lab.batch in batches)
 
 
 def test_the_interval_is_the_paired_t_interval_and_regions_add_no_fruit():

@@ -9,6 +9,7 @@ from apps.registry.comparing import start_comparison
 from apps.registry.figures import comparison_figure, names_of
 from apps.registry.forms import ComparisonForm
 from apps.registry.models import Comparison, ModelVersion
+from apps.registry.views.waiting import job_cards
 
 
 @requires(Can.PREDICT, ModelVersion)
@@ -23,8 +24,15 @@ def new_comparison(request: MemberRequest, version: ModelVersion) -> HttpRespons
 
 @requires(Can.READ, Comparison)
 def comparison_page(request: MemberRequest, comparison: Comparison) -> HttpResponse:
+    jobs = job_cards(comparison)
+    if comparison.result is None:
+        comparison.refresh_from_db()
     versions = [comparison.first, comparison.second]
-    context: dict[str, object] = {"comparison": comparison, "trait": comparison.first.trait}
+    context: dict[str, object] = {
+        "comparison": comparison,
+        "trait": comparison.first.trait,
+        "jobs": jobs,
+    }
     if result := comparison.result:
         points, difference = result["points"], result["difference"]
         labels = [f"v{version.number}" for version in versions]

@@ -11,6 +11,7 @@ from apps.files.responses import picture
 from apps.jobs.models import Job
 from apps.pages.paging import page_of
 from apps.registry.figures import MOST_POINTS
+from apps.registry.views.waiting import job_cards
 from apps.studies import figures
 from apps.studies.models import Preview, Result, Study
 from apps.studies.wording import described, method_label, next_steps
@@ -56,8 +57,12 @@ def preview(request: MemberRequest, preview: Preview) -> FileResponse:
 def _page(request: MemberRequest, result: Result) -> HttpResponse:
     from brixel.pipelines.plan import SPLITS
 
+    jobs = job_cards(result.study, result)
+    if result.report is None:
+        result.refresh_from_db()
     study, can = result.study, request.membership.can
     context = _about(result) | {
+        "jobs": jobs,
         "results": study.results.defer("report").select_related("trait"),
         "method": method_label(study.plan),
         "split": SPLITS[study.plan["split"]],

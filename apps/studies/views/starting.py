@@ -32,7 +32,7 @@ def new_study(request: MemberRequest, project: Project) -> HttpResponse:
     instrument, crop = (like.instrument, like.crop) if like else _asked_for(request, subjects)
     form = StudyForm(posted(request), instrument, crop, like)
     if column := request.GET.get("leave_out"):
-        form.initial |= {"split": "leave-out", "leave_out": column}
+        form.initial.update(split="leave-out", leave_out=column)
     if form.is_valid():
         with errors_on(form):
             batches, traits = list(form.cleaned_data["batches"]), form.cleaned_data["traits"]

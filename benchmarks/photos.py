@@ -35,10 +35,11 @@ def sliding_correlation(pixels: Array, seed: tuple[int, int]) -> Array:
 
 
 def main() -> None:
-    pixels, [cover] = render_citrus([Citrus()], Booth(size=SIZE), np.random.default_rng(0))
+    booth = Booth(size=(SIZE[0] // 3, SIZE[1] // 3))  # rendering is slow, so it is enlarged
+    pixels, [cover] = render_citrus([Citrus()], booth, np.random.default_rng(0))
     seed = SIZE[0] // 2, SIZE[1] // 2
     with tempfile.TemporaryDirectory() as folder:
-        Image.fromarray(pixels).save(path := Path(folder) / "fruit.jpg", quality=92)
+        Image.fromarray(pixels).resize(SIZE).save(path := Path(folder) / "fruit.jpg", quality=92)
         their_read_s, pixels = best_time(lambda: np.asarray(Image.open(path)))
         our_read_s, photo = best_time(lambda: read_photo(path))
     peer_s, theirs = best_time(lambda: sliding_correlation(pixels, seed))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from brixel.cli.choices import file_options
 from brixel.cli.common import (
     EXISTING,
     EXISTING_FILE,
@@ -19,6 +20,7 @@ from brixel.cli.common import (
     staged,
 )
 from brixel.errors import InputError
+from brixel.formats.choices import Choices
 
 if TYPE_CHECKING:
     from brixel.pipelines.plan import Exclusion
@@ -66,6 +68,7 @@ SPLIT_HELP = "kfold (default), stratified, monte-carlo, kennard-stone or spxy."
 )
 @click.option("--sigmas", type=SIGMAS, help="For scans: reliability's k.  [default: 3]")
 @classes_option
+@file_options
 @json_option
 def calibrate(
     data: Path,
@@ -73,6 +76,7 @@ def calibrate(
     out: Path,
     readings: Path | None,
     exclude: tuple[tuple[str, str], ...],
+    file_choices: Choices,
     as_json: bool,
     **choices: Any,
 ) -> None:
@@ -92,7 +96,9 @@ def calibrate(
         size = plan.size()
         click.echo(f"Candidates: {size.candidates}; up to {size.fits} fits per trait.", err=True)
     with progress_bar() as progress:
-        studies = calibrate_data(data, traits, plan, readings, progress, **map_options)
+        studies = calibrate_data(
+            data, traits, plan, readings, progress, file_choices, **map_options
+        )
 
     paths = _model_paths(out, list(studies))
     with ExitStack() as drafts:

@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
+from brixel.cli.choices import file_options
 from brixel.cli.common import EXISTING, EXISTING_FILE, echo_json, json_option, progress_bar
+from brixel.formats.choices import Choices
 
 FIGURES = {"bias": "Bias", "sep": "SEP", "slope": "Slope", "reliability": "Reliability"}
 
@@ -15,15 +17,18 @@ FIGURES = {"bias": "Bias", "sep": "SEP", "slope": "Slope", "reliability": "Relia
 @click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
 @click.argument("data", type=EXISTING)
 @click.option("--readings", type=EXISTING_FILE, help="A table of check readings, by sample.")
+@file_options
 @json_option
-def drift(model_path: Path, data: Path, readings: Path | None, as_json: bool) -> None:
+def drift(
+    model_path: Path, data: Path, readings: Path | None, file_choices: Choices, as_json: bool
+) -> None:
     """Tell whether MODEL still holds for each batch in DATA."""
     from brixel.formats.model_file import read_model
     from brixel.pipelines.drift_files import drift_of_path
 
     model = read_model(model_path)
     with progress_bar() as progress:
-        reports = drift_of_path(model, data, readings, progress)
+        reports = drift_of_path(model, data, readings, progress, file_choices)
     if as_json:
         echo_json({"batches": reports})
     else:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from brixel.cli.choices import file_options
 from brixel.cli.common import (
     EXISTING,
     EXISTING_FILE,
@@ -14,6 +15,7 @@ from brixel.cli.common import (
     staged,
 )
 from brixel.errors import InputError
+from brixel.formats.choices import Choices
 
 
 @click.command("map")
@@ -31,9 +33,16 @@ from brixel.errors import InputError
     type=SIGMAS,
     help="The k of reliability's k-sigma limit. The default is the model's.",
 )
+@file_options
 @json_option
 def map_command(
-    model_file: Path, data: Path, out: Path, also: tuple[str], sigmas: float | None, as_json: bool
+    model_file: Path,
+    data: Path,
+    out: Path,
+    also: tuple[str],
+    sigmas: float | None,
+    file_choices: Choices,
+    as_json: bool,
 ) -> None:
     """Write a map and a mesh of each fruit in a folder or zip of scans, and summary.csv."""
     from brixel.formats.model_file import read_model
@@ -42,7 +51,7 @@ def map_command(
 
     model = read_model(model_file)
     with progress_bar() as progress, opened(data) as path, staged(out) as draft:
-        if not (folder := find_scans(path)):
+        if not (folder := find_scans(path, file_choices)):
             raise InputError("it holds no scans to map; use predict for point spectra", data.name)
         rows = map_scans(model, folder.scans, draft, progress, also, sigmas)
     if as_json:

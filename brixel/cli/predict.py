@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from brixel.cli.choices import file_options
 from brixel.cli.common import (
     EXISTING,
     EXISTING_FILE,
@@ -13,6 +14,7 @@ from brixel.cli.common import (
     progress_bar,
     staged,
 )
+from brixel.formats.choices import Choices
 
 
 @click.command()
@@ -21,12 +23,14 @@ from brixel.cli.common import (
 @click.option("--out", required=True, type=OUT_FILE, help="The CSV file to write.")
 @click.option("--readings", type=EXISTING_FILE, help="For photos: a table of weights, by sample.")
 @classes_option
+@file_options
 def predict(
     model_path: Path,
     data: Path,
     out: Path,
     readings: Path | None,
     class_limits: tuple[float, float] | None,
+    file_choices: Choices,
 ) -> None:
     """Predict each fruit in DATA, with a 90% interval and a status."""
     from brixel.errors import InputError
@@ -43,7 +47,7 @@ def predict(
     if class_limits:
         check_class_limits(model, class_limits)
     with progress_bar() as progress:
-        spectra = load_spectra(data, readings, model, progress)
+        spectra = load_spectra(data, readings, model, progress, file_choices)
         rows = pipeline.predict(model, spectra)
     extra = photo_columns(model, spectra, rows, class_limits) if model.signal == "photo" else {}
     # The grade is on every row, so that an unusable model's numbers never travel without it.

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from brixel.cli.choices import file_options
 from brixel.cli.common import (
     EXISTING,
     EXISTING_FILE,
@@ -15,6 +16,7 @@ from brixel.cli.common import (
     staged,
 )
 from brixel.errors import InputError
+from brixel.formats.choices import Choices
 from brixel.progress import within
 
 METHOD_HELP = (
@@ -42,6 +44,7 @@ ROUGH_TITLES = {
     type=click.IntRange(1),
     help="Write a sheet of the N fruit to measure, in place of a model.",
 )
+@file_options
 @json_option
 def transfer(
     model_path: Path,
@@ -51,6 +54,7 @@ def transfer(
     readings: Path | None,
     paired: Path | None,
     suggest: int | None,
+    file_choices: Choices,
     as_json: bool,
 ) -> None:
     """Adapt MODEL to the new season, lamp or instrument of DATA."""
@@ -65,7 +69,7 @@ def transfer(
         _check_sheet(out, method or paired)
     model = read_model(model_path)
     with progress_bar() as progress:
-        spectra = load_spectra(data, readings, model, within(progress, 0, 0.3))
+        spectra = load_spectra(data, readings, model, within(progress, 0, 0.3), file_choices)
         if suggest:
             sheet = pipeline.suggest_fruit(model, spectra, suggest)
             with staged(out) as draft:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from brixel.errors import InputError
+from brixel.formats.choices import NO_CHOICES, Choices
 from brixel.model import Model
 from brixel.pipelines.calibrate import calibrate, trait_stages
 from brixel.pipelines.load import find_scans, load_table, opened
@@ -26,15 +27,16 @@ def calibrate_data(
     plan: Plan,
     readings: Path | None = None,
     progress: Progress = silent,
+    choices: Choices = NO_CHOICES,
     **map_options: Any,
 ) -> dict[str, Calibrated]:
     """A study per trait, by its name. `map_options` are `imaging_study`'s `choice` and `sigmas`."""
     with opened(path) as data:
-        folder = find_scans(data)
+        folder = find_scans(data, choices)
         if folder is None:
             if map_options:
                 raise InputError("it holds no scans, so there are no maps to choose by", path.name)
-            spectra = load_table(data, readings, progress=within(progress, 0, 0.8))
+            spectra = load_table(data, readings, choices, progress=within(progress, 0, 0.8))
             if spectra.signal == "photo":
                 from brixel.pipelines.photo_study import photo_study
 
@@ -46,7 +48,7 @@ def calibrate_data(
         from brixel.pipelines.imaging_study import imaging_study
         from brixel.pipelines.scan_set import scan_set
 
-        scans = scan_set(folder, readings, path.name, within(progress, 0, 0.4))
+        scans = scan_set(folder, readings, path.name, within(progress, 0, 0.4), choices)
         stages = trait_stages(scans.labelled, traits, plan, within(progress, 0.4, 1))
         return {
             name: imaging_study(scans, name, plan, stage, **map_options)

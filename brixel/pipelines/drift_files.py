@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from brixel.errors import InputError
+from brixel.formats.choices import NO_CHOICES, Choices
 from brixel.imaging.spec import ImagingSpec
 from brixel.model import Model
 from brixel.pipelines.drift import Report, drift_reports
@@ -16,13 +17,17 @@ from brixel.scan import Scan
 
 
 def drift_of_path(
-    model: Model, path: Path, readings: Path | None = None, progress: Progress = silent
+    model: Model,
+    path: Path,
+    readings: Path | None = None,
+    progress: Progress = silent,
+    choices: Choices = NO_CHOICES,
 ) -> list[Report]:
     with opened(path) as data:
         # Only a model that was calibrated on scans knows what reliability to expect.
-        folder = find_scans(data) if ImagingSpec.of(model).reliabilities else None
+        folder = find_scans(data, choices) if ImagingSpec.of(model).reliabilities else None
         loaded = 0.5 if folder else 1
-        spectra = load_spectra(data, readings, model, within(progress, 0, loaded))
+        spectra = load_spectra(data, readings, model, within(progress, 0, loaded), choices)
         require_bands(model, spectra)
         mapping = within(progress, loaded, 1)
         reliabilities = _reliabilities(model, folder.scans, mapping) if folder else None

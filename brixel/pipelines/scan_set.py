@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from brixel.formats.choices import NO_CHOICES, Choices
 from brixel.formats.scan_folder import ScanFolder
 from brixel.imaging.contest import Contest, Showing
 from brixel.imaging.extract import extract
@@ -13,7 +14,11 @@ from brixel.progress import Progress, silent
 
 
 def scan_set(
-    folder: ScanFolder, readings: Path | None = None, source: str = "", progress: Progress = silent
+    folder: ScanFolder,
+    readings: Path | None = None,
+    source: str = "",
+    progress: Progress = silent,
+    choices: Choices = NO_CHOICES,
 ) -> ScanSet:
     extracts = for_each_view(folder.scans, extract, progress)
 
@@ -29,5 +34,7 @@ def scan_set(
         shown = for_each_view([scan for group in needed for scan in group], show, stage)
         return [showings for showings in shown if showings]
 
-    labelled = with_readings(spectra_of(extracts, "none", source), readings or folder.readings)
+    labelled = with_readings(
+        spectra_of(extracts, "none", source), readings or folder.readings, choices
+    )
     return ScanSet(extracts, labelled, revisit)

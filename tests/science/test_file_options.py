@@ -32,5 +32,10 @@ def test_every_command_reads_a_file_as_it_is_told(table, tmp_path):
     with out.open(encoding="utf-8-sig") as file:
         assert [row["sample"] for row in csv.DictReader(file)] == names
     assert json.loads(run("drift", model, path, "--json"))["batches"][0]["counts"]["fruit"] == 20
-    sheet = run("transfer", model, path, "--suggest", 5, "--out", tmp_path / "sheet.csv", "--json")
-    assert len(json.loads(sheet)["fruit"]) == 5
+    other = tmp_path / "other.csv"
+    write_point_spectra(other, 12, seed=1, repeats=2)
+    other.write_text(other.read_text().replace("sample", "tag", 1))
+    moved = run(
+        "transfer", model, other, "--method", "bias", "--out", tmp_path / "n.brixel", "--json"
+    )
+    assert json.loads(moved)["counts"]["fruit"] == 12

@@ -51,6 +51,9 @@ SPLIT_HELP = "kfold (default), stratified, monte-carlo, kennard-stone or spxy."
 @click.option("--seed", type=int, help="Of every random draw.  [default: 0]")
 @click.option("--max-components", type=int, help="The most PLS components to try.")
 @click.option("--one-standard-error", is_flag=True, default=None, help="Prefer fewer components.")
+@click.option(
+    "--mappable", is_flag=True, default=None, help="auto: average only models that map fast."
+)
 @click.option("--bands", type=(float, float), metavar="LOW HIGH", help="The range to use.")
 @click.option("--acid-unit", help="% or g/L, where the TA readings state no unit.")
 @click.option(

@@ -63,8 +63,8 @@ class ImagingStudy:
 
 
 def plan_for_scans(plan: Plan) -> Plan:
-    """For scans, `auto` is the strawberry paper's grid: every model in it maps in one product."""
-    if plan.method != "auto":
+    """For scans, `auto` is the strawberry paper's grid, unless the linear average is asked for."""
+    if plan.method != "auto" or plan.mappable:
         return plan
     return replace(plan, method="grid", pretreatments=PAPER_PRETREATMENTS, one_standard_error=True)
 
@@ -83,7 +83,8 @@ def imaging_study(
     judge = _judge(scans, trait, plan, sigmas)
     choose = judge.quietest if choice == "quietest" else judge.most_reliable
     study = calibrate(scans.variants, trait, plan, within(progress, 0, 0.6), choose)
-    return _with_maps(study, scans, judge, plan, CHOICES[choice], within(progress, 0.6, 1))
+    why = "the lowest inner error" if plan.method == "auto" or plan.grid.stack else CHOICES[choice]
+    return _with_maps(study, scans, judge, plan, why, within(progress, 0.6, 1))
 
 
 def fit_imaging_row(

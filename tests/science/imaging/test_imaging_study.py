@@ -7,11 +7,12 @@ import pytest
 from brixel.formats.extract_file import read_extract, write_extract
 from brixel.formats.scan_folder import read_scan_folder
 from brixel.imaging.fruit_map import map_fruit
+from brixel.imaging.pixels import PixelModel
 from brixel.pipelines.imaging_study import fit_imaging_row, imaging_study
 from brixel.pipelines.plan import Plan
 from brixel.pipelines.scan_set import scan_set
 from brixel.simulate import Rig, write_scans, write_tray
-from tests.science.imaging.scan_files import study, views
+from tests.science.imaging.scan_files import rms, study, views
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +64,17 @@ def test_a_row_picked_by_hand_keeps_its_correction_and_cannot_flatter(scans, pap
     picked = fit_imaging_row(scans, "brix", Plan(), paper_study.model, row).model
     assert picked.imaging["correction"] == "height"
     assert picked.validation.rmse >= paper_study.model.validation.rmse
+
+
+def test_the_automatic_average_maps_in_one_product(tmp_path):
+    truths = write_scans(tmp_path, 20, Rig(heights=None, lines=64, samples=64, noise=0.5))
+    model = study(tmp_path, Plan(mappable=True, folds=3)).model
+    chains = PixelModel(model.members, model.space, np.arange(len(model.axis))).chains
+    assert len(model.members) > 1
+    assert all(chain.head is None for chain in chains)
+    view = views(tmp_path)[0]
+    errors = map_fruit(model, view).values - truths[view.name].brix[view.window]
+    assert rms(errors[np.isfinite(errors)]) < 0.4
 
 
 def test_shuffled_readings_earn_nothing(scans):

@@ -23,6 +23,7 @@ class Instrument(models.Model):
     class Kind(models.TextChoices):
         SPECTROMETER = "spectrometer", "Point spectrometer"
         HYPERSPECTRAL = "hyperspectral", "Hyperspectral camera"
+        PHOTO = "photo", "Photo camera"
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="instruments")
     name = models.CharField(max_length=100)

@@ -17,7 +17,11 @@ class Section(NamedTuple):
 
 NAVIGATION = {
     "Work": [
+        Section("Home", "reports:home"),
         Section("Batches", "catalog:batches"),
+        Section("Genotypes", "reports:rankings"),
+        Section("Lots", "reports:lots"),
+        Section("Drift", "monitoring:timeline"),
         Section("Studies", "studies:list"),
         Section("Models", "registry:versions"),
         Section("Jobs", "jobs:list"),
@@ -25,6 +29,8 @@ NAVIGATION = {
     "Project": [
         Section("Instruments", "catalog:instruments"),
         Section("Traits", "catalog:traits"),
+        Section("Specifications", "reports:specifications"),
+        Section("API tokens", "tokens:list"),
         Section("Members", "accounts:members", Can.MANAGE_MEMBERS),
         Section("Audit trail", "accounts:audit", Can.READ_AUDIT),
     ],

@@ -117,7 +117,7 @@ def lot_sample(traits: dict[str, TraitValues], with_pools: bool) -> LotSample:
     outside = np.column_stack([each.outside for each in given])
     unknown = int(np.sum(~rows & (np.isfinite(values) | outside).all(axis=1)))
     values, is_predicted = values[rows], np.isnan(readings[rows])
-    checks = [_check_errors(each, column) for each, column in zip(given, unshrunk.T, strict=True)]
+    checks = [check_errors(each) for each in given]
     unit = _units(given, rows) if with_pools else np.arange(len(values))
     units = len(np.unique(unit))
     if units < 2:
@@ -152,9 +152,9 @@ def _unshrunk(trait: TraitValues) -> Array:
     return np.where(trait.outside, np.nan, trait.error.unshrunk(trait.predicted))
 
 
-def _check_errors(trait: TraitValues, unshrunk: Array) -> Array:
+def check_errors(trait: TraitValues) -> Array:
     """Reading less prediction. A pool counts once, and only if all its fruit are predicted."""
-    independent = np.where(trait.fitted, np.nan, unshrunk)
+    independent = np.where(trait.fitted, np.nan, _unshrunk(trait))
     pooled = np.isnan(trait.reading) & np.isfinite(trait.pool_reading)
     pool = np.unique(trait.pool[pooled], return_inverse=True)[1]
     of_pools = np.bincount(pool, (trait.pool_reading - independent)[pooled]) / np.bincount(pool)

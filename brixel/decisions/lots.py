@@ -49,6 +49,7 @@ class Judgement:
     verdict: str
     findings: list[Finding]  # per limit, and for a share of several limits, lastly of all at once
     advice: Advice | None
+    values: dict[str, Array]  # by trait, each fruit's reading or corrected prediction
     chances: Array  # of each fruit meeting all limits; NaN where that is unknown
 
 
@@ -70,7 +71,15 @@ def judge(specification: Specification, traits: dict[str, TraitValues]) -> Judge
     chances = np.full(len(samples[-1].rows), np.nan)
     if specification.share is not None and (lot := samples[-1].summary):
         chances[samples[-1].rows] = intervals.fruit_chances(samples[-1], lot, specification.bounds)
-    return Judgement(verdict, findings, _joined_advice(findings), chances)
+    values = {key: _used(key, traits[key], specification) for key in specification.traits}
+    return Judgement(verdict, findings, _joined_advice(findings), values, chances)
+
+
+def _used(key: str, trait: TraitValues, specification: Specification) -> Array:
+    sample = lot_sample({key: trait}, with_pools=specification.share is None)
+    values = np.full(len(sample.rows), np.nan)
+    values[sample.rows] = sample.values[:, 0]
+    return values
 
 
 def _parts(

@@ -1,6 +1,6 @@
 """How a model's predictions stray from the truth, as far as its held-out fruit show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -36,12 +36,15 @@ class ModelError:
     trait_range: tuple[float, float]
 
     @classmethod
-    def of(cls, model: Model) -> Self:
-        fruit = model.calibration
+    def of(cls, model: Model, factor: float = 1.0) -> Self:
+        """`factor` converts from the model's unit."""
+        fruit, figures = model.calibration, model.validation
         held = np.isfinite(fruit.held_out)
-        batches = np.array(fruit.batch, dtype=str)[held]
         return cls.from_held_out(
-            fruit.readings[held], fruit.held_out[held], batches, model.validation
+            factor * fruit.readings[held],
+            factor * fruit.held_out[held],
+            np.array(fruit.batch, dtype=str)[held],
+            replace(figures, rmse=factor * figures.rmse, bias=factor * figures.bias),
         )
 
     @classmethod

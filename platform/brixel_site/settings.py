@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
+    "ninja",
     "apps.accounts",
     "apps.pages",
     "apps.files",
@@ -44,6 +45,9 @@ INSTALLED_APPS = [
     "apps.registry",
     "apps.predictions",
     "apps.studies",
+    "apps.monitoring",
+    "apps.reports",
+    "apps.api",
 ]
 
 MIDDLEWARE = [

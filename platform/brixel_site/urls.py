@@ -11,4 +11,8 @@ urlpatterns = [
     path("", include("apps.registry.urls")),
     path("", include("apps.predictions.urls")),
     path("", include("apps.studies.urls")),
+    path("", include("apps.monitoring.urls")),
+    path("", include("apps.reports.urls")),
+    path("api/v1/", include("apps.api.urls")),
+    path("", include("apps.api.token_urls")),
 ]

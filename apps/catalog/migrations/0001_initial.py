@@ -82,6 +82,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("spectrometer", "Point spectrometer"),
                             ("hyperspectral", "Hyperspectral camera"),
+                            ("photo", "Photo camera"),
                         ],
                         max_length=20,
                     ),

@@ -10,7 +10,10 @@ from functools import partial
 from apps.catalog.models import Instrument
 from brixel.pipelines.plan import Plan
 from brixel.simulate import Crop, Rig, write_point_spectra, write_scans
+from brixel_site.demo.citrus import citrus_photos
+from brixel_site.demo.decisions import decisions
 from brixel_site.demo.lab import DemoLab
+from brixel_site.demo.second_season import second_season
 
 STRAWBERRIES = Crop(calyx=True, brix_sd=1.2, gradient_brix=5, patchiness_brix=0.4)
 HULLED = replace(STRAWBERRIES, calyx=False)
@@ -55,4 +58,7 @@ CHAPTERS: dict[str, Callable[[DemoLab], None]] = {
     "whole fruit": whole_fruit,
     "line scans": line_scans,
     "genotype trial": genotype_trial,
+    "decisions": decisions,
+    "second season": second_season,
+    "citrus photos": citrus_photos,
 }

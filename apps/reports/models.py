@@ -1,0 +1,166 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.accounts.models import Project, User
+from apps.catalog.models import Batch, Trait
+from apps.registry.models import ModelVersion
+from brixel.decisions import specification as terms
+from brixel.errors import InputError
+from brixel.traits import ACIDS, tidy_name
+
+MOST_ACID_PERCENT = 15  # a larger limit was surely meant in g/L
+
+
+def _limit(label: str, most: float, least: float = 0) -> Any:
+    validators = [MinValueValidator(least), MaxValueValidator(most)]
+    return models.FloatField(label, null=True, blank=True, validators=validators)
+
+
+class Specification(models.Model):
+    """It may be edited at any time, since each report keeps the terms that it was judged by."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="specifications")
+    name = models.CharField(max_length=100)
+    crop = models.CharField(max_length=100)
+    share_percent = models.FloatField(  # empty if the limits are on the lot's mean
+        "share of fruit (%)",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(99.9)],
+    )
+    brix_low = _limit("lowest Brix", 100)
+    brix_high = _limit("highest Brix", 100)
+    ta_low = _limit("lowest acid (%)", MOST_ACID_PERCENT)
+    ta_high = _limit("highest acid (%)", MOST_ACID_PERCENT)
+    ratio_low = _limit("lowest Brix/acid ratio", 1000)
+    ratio_high = _limit("highest Brix/acid ratio", 1000)
+    brima_low = _limit("lowest BrimA", 50, -100)
+    brima_high = _limit("highest BrimA", 50, -100)
+    acid_weight = models.FloatField(
+        "k in BrimA = Brix − k × acid",
+        default=4,
+        validators=[MinValueValidator(0.1), MaxValueValidator(20)],
+    )
+    acid = models.CharField(
+        "acid is expressed as",
+        max_length=20,
+        choices=[(acid, f"{acid.capitalize()} acid") for acid in ACIDS],
+        default=ACIDS[0],
+    )
+    in_use = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["-in_use", "crop", "name"]
+        constraints = [
+            models.UniqueConstraint(
+                "project",
+                "name",
+                name="specification_name_in_project",
+                violation_error_message="This project already has a specification of that name.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        self.crop = tidy_name(self.crop)
+        try:
+            self.terms()
+        except InputError as error:
+            raise ValidationError(f"{error.cause[0].upper()}{error.cause[1:]}.") from error
+
+    def terms(self) -> terms.Specification:
+        ends = {q: (getattr(self, f"{q}_low"), getattr(self, f"{q}_high")) for q in terms.LABELS}
+        limits = tuple(
+            terms.Limit(quantity, low, high, self.acid_weight)
+            for quantity, (low, high) in ends.items()
+            if (low, high) != (None, None)
+        )
+        return terms.Specification(limits, self.share_percent and self.share_percent / 100)
+
+
+class Verdict(models.TextChoices):
+    PASS = "pass"
+    FAIL = "fail"
+    MEASURE_MORE = "measure_more", "Measure more"
+
+
+class Decision(models.TextChoices):
+    SIGNED_OFF = "signed_off", "Signed off"
+    HELD = "held"
+
+
+class LotReport(models.Model):
+    """A batch against a specification. Its result is written once, and so is its decision."""
+
+    project_path = "batch__project"
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="lot_reports")
+    specification = models.ForeignKey(Specification, models.PROTECT, related_name="reports")
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # Written by its job. The JSON holds copies, and depends on no row that can change.
+    verdict = models.CharField(max_length=20, choices=Verdict, blank=True)
+    explanation = models.TextField(blank=True)
+    result = models.JSONField(null=True)  # see `judging.result_of`
+    evidence_sha256 = models.CharField(max_length=64, blank=True)
+    versions = models.ManyToManyField(ModelVersion, related_name="+")
+
+    decision = models.CharField(max_length=20, choices=Decision, blank=True)
+    is_override = models.BooleanField(default=False)
+    reason = models.TextField(blank=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    decided_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.batch} against {self.specification}"
+
+    def save(self, **options: Any) -> None:
+        if LotReport.objects.filter(pk=self.pk).exclude(decision="").exists():
+            raise TypeError("a report never changes after its decision; judge the batch again")
+        super().save(**options)
+
+    def get_absolute_url(self) -> str:
+        return reverse("reports:lot_report", args=[self.pk])
+
+
+class Source(models.TextChoices):
+    BOTH = "both", "Measured, or else predicted"
+    MEASURED = "measured", "Measured only"
+    PREDICTED = "predicted", "Predicted only"
+
+
+class Ranking(models.Model):
+    """Genotypes as they stood when it was asked for. Asking again adds a ranking."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="rankings")
+    trait = models.ForeignKey(Trait, models.PROTECT, related_name="rankings")
+    crop = models.CharField(max_length=100)
+    season = models.CharField(max_length=100, blank=True)  # empty for all
+    site = models.CharField(max_length=100, blank=True)
+    batches = models.ManyToManyField(Batch, related_name="+")
+    source = models.CharField(max_length=20, choices=Source, default=Source.BOTH)
+    check_variety = models.CharField(max_length=200, blank=True)
+    result = models.JSONField(null=True)  # see `genotypes.result_of`; null until its job is done
+    versions = models.ManyToManyField(ModelVersion, related_name="+")
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.crop[:1].upper()}{self.crop[1:]} genotypes by {self.trait}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("reports:ranking", args=[self.pk])

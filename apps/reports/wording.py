@@ -1,0 +1,73 @@
+"""A lot report's verdict in plain words."""
+
+import math
+from typing import Any
+
+from apps.reports.models import Verdict
+from brixel.decisions.specification import ACID, LABELS, UNITS
+
+Result = dict[str, Any]
+
+
+def explanation_of(result: Result) -> str:
+    findings = result["findings"]
+    if result["verdict"] == Verdict.PASS:
+        return f"This lot meets the specification. {_estimate(result, -1)}"
+    verdicts = [finding["verdict"] for finding in findings]
+    if result["verdict"] == Verdict.FAIL:
+        at = verdicts.index(Verdict.FAIL)
+        return f"This lot does not meet the specification. {_estimate(result, at)}"
+    if Verdict.MEASURE_MORE not in verdicts:
+        return f"Its figures meet the specification, but cannot be trusted yet. {result['obstacles'][0]}"
+    at = verdicts.index(Verdict.MEASURE_MORE)
+    return f"It is too early to say. {_estimate(result, at)} {_advice(result)}"
+
+
+def _estimate(result: Result, at: int) -> str:
+    finding, specification = result["findings"][at], result["specification"]
+    if finding["estimate"] is None:
+        return f"Too few fruit have the values needed ({finding['fruit']})."
+    estimate, low, high = shown_figures(result, at)
+    if specification["share"] is None:
+        quantity = specification["limits"][at]["quantity"]
+        unit = f" {UNITS[quantity]}".rstrip()
+        return f"{LABELS[quantity]} averages {estimate}{unit}, and could be {low} to {high}."
+    is_one_of_several = 0 <= at < len(result["findings"]) - 1
+    limit = f"the limit on {LABELS[specification['limits'][at]['quantity']]}" if is_one_of_several else "it"
+    return (
+        f"About {estimate} of its fruit meet {limit} (it could be {low} to {high}), "
+        f"and {100 * specification['share']:g}% must."
+    )
+
+
+def shown_figures(result: Result, at: int) -> list[str]:
+    """A finding's estimate and bounds. Rounding widens them, so none seems to meet what it misses."""
+    finding, specification = result["findings"][at], result["specification"]
+    scale, digits, unit = 100, 0, "%"
+    if specification["share"] is None:
+        scale, digits, unit = 1, 3 if specification["limits"][at]["quantity"] == ACID else 2, ""
+    roundings = {"estimate": round, "low": math.floor, "high": math.ceil}
+    return [
+        "–"
+        if finding[name] is None
+        else f"{rounded(finding[name] * scale * 10**digits) / 10**digits:.{digits}f}{unit}"  # type: ignore[operator]
+        for name, rounded in roundings.items()
+    ]
+
+
+def _advice(result: Result) -> str:
+    advice = result["advice"]
+    if not advice:
+        return "The lot is so near its limit that no practical number of fruit would settle it."
+    has_models = all(trait["model"] for trait in result["traits"])
+    unmodelled = " and ".join(t["label"] for t in result["traits"] if not t["model"])
+    steps = []
+    if count := advice["outside"]:
+        steps.append(f"measure the {count} fruit outside the model")
+    if count := advice["fruit"]:
+        steps.append(
+            f"scan {count} more fruit" if has_models else f"measure {unmodelled} of {count} more fruit"
+        )
+    if count := advice["readings"]:
+        steps.append(f"take check readings of {count} more scanned fruit, picked at random")
+    return f"Next, {' and '.join(steps)}."

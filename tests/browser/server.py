@@ -13,7 +13,7 @@ START_SECONDS = 90
 
 
 class Server:
-    def __init__(self, folder, *arguments):
+    def __init__(self, folder, *arguments, program=BRIXEL):
         self.folder = folder
         self.environment = {
             **os.environ,
@@ -23,7 +23,8 @@ class Server:
         descriptor, name = tempfile.mkstemp(suffix=".log", dir=folder.parent)
         self._log = Path(name)
         self.process = subprocess.Popen(
-            [BRIXEL, *arguments, "--port", "0"],
+            [program, *arguments, "--port", "0"],
+            cwd=folder.parent,
             stdout=descriptor,
             stderr=descriptor,
             env=self.environment,

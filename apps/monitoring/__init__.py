@@ -1,0 +1,1 @@
+"""Drift reports, alerts and guided transfers."""

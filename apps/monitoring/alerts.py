@@ -1,0 +1,36 @@
+"""What other pages ask of drift reports. Those of deleted batches are left out."""
+
+from collections.abc import Iterable
+
+from django.db.models import Max, QuerySet
+
+from apps.accounts.models import Project
+from apps.monitoring.models import DriftReport
+from apps.predictions.models import Run
+from apps.registry.models import ModelVersion
+
+RECENT = 10
+
+
+def current_reports() -> QuerySet[DriftReport]:
+    """One for each version and batch, the latest harvest first."""
+    reports = DriftReport.objects.filter(is_current=True)
+    named = reports.select_related("batch", "version__trait", "version__instrument")
+    return named.order_by("-batch__harvest_date", "-batch", "-pk")
+
+
+def open_alerts(project: Project) -> QuerySet[DriftReport]:
+    """Drift of a production model that nobody has acknowledged."""
+    return current_reports().filter(batch__project=project, is_alert=True, acknowledged_at=None)
+
+
+def latest_reports(runs: Iterable[Run | int]) -> dict[int, DriftReport]:
+    """By the run's id, in one query. A run whose report is not made yet is absent."""
+    of_runs = DriftReport.objects.filter(run__in=runs).order_by().values("run")
+    last = DriftReport.objects.filter(pk__in=of_runs.annotate(last=Max("pk")).values("last"))
+    return {report.run_id: report for report in last.select_related("batch", "version__trait")}
+
+
+def recent_verdicts(version: ModelVersion, count: int = RECENT) -> list[DriftReport]:
+    """Its reports on the last batches harvested, the latest first."""
+    return list(current_reports().filter(version=version)[:count])

@@ -1,11 +1,11 @@
 """Every lookup starts from what this user may see.
 
 A model reaches its project through a `project` field, or names the way in `project_path`, such as
-`"batch__project"`.
+`"batch__project"`. A row with `deleted_at` set is seen by nobody, nor is anything that hangs from it.
 """
 
 from collections.abc import Callable
-from functools import reduce, wraps
+from functools import cache, reduce, wraps
 from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
@@ -33,7 +33,26 @@ class MemberRequest(UserRequest):
 
 def visible(model: type[M], user: User) -> QuerySet[M]:
     lookup = "__".join([*_steps_to_project(model), "memberships__user"])
-    return model._default_manager.filter(**{lookup: user})
+    undeleted = dict.fromkeys(_deletion_marks(model))
+    return model._default_manager.filter(**{lookup: user}, **undeleted)
+
+
+@cache
+def _deletion_marks(model: type[Model]) -> list[str]:
+    """Lookups such as `run__batch__deleted_at`, by the shortest ways to each kind of owner."""
+    marks: list[str] = []
+    seen, level = {model}, [("", model)]
+    while level:
+        owners: list[tuple[str, Any]] = [
+            (f"{way}{field.name}__", field.related_model)
+            for way, step in level
+            for field in step._meta.concrete_fields
+            if field.is_relation and field.related_model not in seen
+        ]
+        marks += [f"{way}deleted_at" for way, owner in owners if hasattr(owner, "deleted_at")]
+        seen |= {owner for _, owner in owners}
+        level = [(way, owner) for way, owner in owners if hasattr(owner, "project_path")]
+    return marks
 
 
 def project_of(row: Model) -> Project:

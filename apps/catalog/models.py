@@ -12,11 +12,26 @@ from brixel.spectra import BOTTOM, TOP, WHOLE
 from brixel.traits import tidy_name
 
 REGION_LABELS = {WHOLE: "Whole fruit", TOP: "Top (apex half)", BOTTOM: "Bottom (base half)"}
+_NOT_DELETED = Q(deleted_at=None)
 
 
-def _unique(*fields: str | Lower, name: str, message: str) -> models.UniqueConstraint:
+def _unique(
+    *fields: str | Lower, name: str, message: str, among: Q | None = None
+) -> models.UniqueConstraint:
     expressions = [models.F(field) if isinstance(field, str) else field for field in fields]
-    return models.UniqueConstraint(*expressions, name=name, violation_error_message=message)
+    return models.UniqueConstraint(
+        *expressions, name=name, condition=among, violation_error_message=message
+    )
+
+
+class BatchManager(models.Manager["Batch"]):
+    def get_queryset(self) -> models.QuerySet["Batch"]:
+        return super().get_queryset().filter(_NOT_DELETED)
+
+
+class SampleManager(models.Manager["Sample"]):
+    def get_queryset(self) -> models.QuerySet["Sample"]:
+        return super().get_queryset().filter(_NOT_DELETED, batch__deleted_at=None)
 
 
 class Instrument(models.Model):
@@ -105,6 +120,10 @@ class Batch(models.Model):
         User, models.PROTECT, null=True, blank=True, editable=False, related_name="+"
     )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    deleted_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    objects = BatchManager()
+    with_deleted = models.Manager()
 
     class Meta:
         ordering = ["-harvest_date", "-pk"]
@@ -115,6 +134,7 @@ class Batch(models.Model):
                 "name",
                 name="batch_name_in_project",
                 message="This project already has a batch of that name.",
+                among=_NOT_DELETED,
             )
         ]
 
@@ -159,6 +179,11 @@ class Sample(models.Model):
     temperature_c = models.FloatField("temperature (°C)", null=True, blank=True)
     descriptions = models.JSONField(default=dict, blank=True)  # text by lower-case name
     pool = models.ForeignKey(Pool, models.RESTRICT, null=True, blank=True, related_name="samples")
+    # Stays empty when its whole batch is deleted.
+    deleted_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    objects = SampleManager()
+    with_deleted = models.Manager()
 
     class Meta:
         ordering = ["pk"]
@@ -169,6 +194,7 @@ class Sample(models.Model):
                 "name",
                 name="sample_name_in_batch",
                 message="This batch already has a fruit of that name.",
+                among=_NOT_DELETED,
             )
         ]
 

@@ -28,7 +28,12 @@ def write_csv(
         with Path(target).open("w", encoding="utf-8", newline="") as file:
             write_csv(file, header, rows)
     else:
-        csv.writer(target).writerows(map(_cell, row) for row in chain([header], rows))
+        append_rows(target, chain([header], rows))
+
+
+def append_rows(target: TextStream, rows: Iterable[Iterable[object]]) -> None:
+    """For a table that is written in pieces."""
+    csv.writer(target).writerows(map(_cell, row) for row in rows)
 
 
 def restore_text(cell: str) -> str:

@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -17,7 +16,7 @@ import tifffile
 from scipy.stats import chi2
 
 from benchmarks import plain_imaging as plain
-from benchmarks.timing import best_time, report_ratio
+from benchmarks.timing import best_time, process_usage, report_ratio
 from brixel.chemometrics.recipe import Recipe
 from brixel.chemometrics.space import ScoreSpace
 from brixel.formats.model_file import write_model
@@ -142,23 +141,13 @@ def batch(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
-    """Linux only: it reads the process's status."""
     folder = bench.scans(1, HUGE)
-    peaks = {"RssAnon": 0, "VmHWM": 0}
-    command = bench.map_command(folder)
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
-                if (key := line.partition(":")[0]) in peaks:
-                    peaks[key] = max(peaks[key], int(line.split()[1]) * 1024)
-            time.sleep(0.005)
-    seconds = time.perf_counter() - start
+    usage = process_usage(bench.map_command(folder))
     mapped = np.isfinite(tifffile.imread(bench.folder / "maps" / "S-000.tif")).sum()
     print(
         f"brixel map on a cube of {(folder / 'S-000.raw').stat().st_size / 1e9:.1f} GB "
-        f"({mapped:,} pixels mapped): {seconds:.1f} s, {peaks['RssAnon'] / 1e6:.0f} MB private, "
-        f"{peaks['VmHWM'] / 1e6:.0f} MB with mapped files"
+        f"({mapped:,} pixels mapped): {usage.seconds:.1f} s, {usage.private_mb:.0f} MB private, "
+        f"{usage.with_mapped_files_mb:.0f} MB with mapped files"
     )
 
 

@@ -20,7 +20,7 @@ from django.conf import settings
 from django.core.management import call_command
 
 from benchmarks.tables import write_table
-from benchmarks.timing import best_time
+from benchmarks.timing import best_time, memory_mb
 
 SCANS = 20_000
 UPLOAD_BYTES = 2 << 30
@@ -113,7 +113,7 @@ def _large_file(project: Any, user: Any) -> None:
                 post(f"{url}?number={number}", number.to_bytes(4) + noise[4:])
 
             noise = os.urandom(transfer.CHUNK_BYTES)
-            before_mb, start = _memory_mb(server.pid, "VmRSS"), time.perf_counter()
+            before_mb, start = memory_mb(server.pid, "VmRSS"), time.perf_counter()
             with ThreadPoolExecutor(AT_A_TIME) as pool:
                 list(pool.map(send, numbers))
             sent_s = time.perf_counter() - start
@@ -123,15 +123,10 @@ def _large_file(project: Any, user: Any) -> None:
             assert upload.files.get(stored__size_bytes=UPLOAD_BYTES)
             print(
                 f"2 GiB upload: sent in {sent_s:.0f} s; the web process grew from {before_mb:.0f} "
-                f"MB by {_memory_mb(server.pid, 'VmHWM') - before_mb:.0f} MB at its peak"
+                f"MB by {memory_mb(server.pid, 'VmHWM') - before_mb:.0f} MB at its peak"
             )
         finally:
             server.terminate()
-
-
-def _memory_mb(pid: int, figure: str) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.findall(rf"{figure}:\s+(\d+)", status)[0]) / 1000
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from brixel.errors import InputError
-from brixel.model import Model
 from brixel.spectra import Array, Spectra
 from brixel.traits import bare_name, find_trait, trait_key, trait_unit, unit_description
 
@@ -28,17 +27,6 @@ def with_trait(spectra: Spectra, wanted: str, acid_unit: str | None) -> tuple[Sp
     percent = _acid_percent(spectra.traits[acid], _unit(spectra, acid, acid_unit))
     readings = INDICES[index](spectra.traits[brix], percent)
     return replace(spectra, traits=spectra.traits | {index: readings}), index, ""
-
-
-def predicted_index(index: str, brix: tuple[Model, Array], acid: tuple[Model, Array]) -> Array:
-    """An index from two models and their values for the same fruit. Neither may be unusable."""
-    for model, _ in brix, acid:
-        if not model.validation.usable:
-            rpd = model.validation.rpd
-            raise InputError(
-                f"the {model.trait} model is unusable (RPD {rpd:.2f}); it feeds no ratio"
-            )
-    return INDICES[index](brix[1], _acid_percent(acid[1], acid[0].unit))
 
 
 def _unit(spectra: Spectra, trait: str, acid_unit: str | None) -> str:

@@ -11,7 +11,6 @@ from brixel.chemometrics.splits import k_fold
 from brixel.errors import InputError
 from brixel.pipelines.calibrate import calibrate, fit_row, trait_stages
 from brixel.pipelines.plan import Exclusion, Plan
-from brixel.pipelines.taste import predicted_index
 from tests.science.point_spectra import SUGAR_NM, table
 
 PLAIN = Plan("snv+pls")
@@ -212,7 +211,7 @@ def test_a_plan_that_does_not_suit_the_data_names_the_file(plan, cause):
         calibrate(table(20), "brix", plan)
 
 
-def test_taste_index_takes_acid_in_percent_and_no_unusable_model():
+def test_taste_index_takes_acid_in_percent():
     spectra = table(30)
     brix = spectra.traits["brix"]
     spectra.traits["ta"] = grams_per_litre = np.random.default_rng(1).normal(8, 1, 30)
@@ -223,10 +222,5 @@ def test_taste_index_takes_acid_in_percent_and_no_unusable_model():
     studies = {name: calibrate(spectra, name, plan) for name in names}
     measured = studies["taste_index"].report["points"]["measured"]
     np.testing.assert_allclose(measured, 10 * brix / grams_per_litre)
-
-    sugar, acid = studies["brix"].model, studies["ta"].model
-    with pytest.raises(InputError, match="ta model is unusable"):
-        predicted_index("taste_index", (sugar, brix), (acid, grams_per_litre))
-    good = replace(acid, validation=sugar.validation)
-    index = predicted_index("pear_taste_index", (sugar, np.array(10)), (good, np.array(1.25)))
-    assert index == pytest.approx(0.9 * 0.125 + 0.0119 * 80)
+    pears = calibrate(spectra, "pear_taste_index", plan).report["points"]["measured"]
+    np.testing.assert_allclose(pears, 0.09 * grams_per_litre + 0.119 * brix / grams_per_litre)

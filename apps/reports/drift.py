@@ -1,12 +1,60 @@
 """What drift reports mean for decisions."""
 
+from collections.abc import Sequence
+
 from apps.catalog.models import Batch
+from apps.monitoring.alerts import current_reports, latest_reports, open_alerts
+from apps.monitoring.models import Verdict
 from apps.predictions.models import Run
 
-
-def alarms_over(batch: Batch, runs: list[Run]) -> list[str]:
-    return []
+BATCHES_NAMED = 3
 
 
-def drifted(runs: list[Run]) -> list[str]:
-    return []
+def alarms_over(batch: Batch, runs: Sequence[Run]) -> list[str]:
+    """Drift in the batch itself stands even once acknowledged: a note mends no prediction."""
+    alarms = []
+    for version in (run.version for run in runs):
+        if current_reports().filter(version=version, batch=batch, verdict=Verdict.DRIFT).exists():
+            alarms.append(
+                f"{version} has drifted on this batch. Measure the fruit, or transfer the model "
+                "and predict the batch again."
+            )
+        elsewhere = open_alerts(batch.project).filter(version=version).exclude(batch=batch)
+        if names := list(elsewhere.values_list("batch__name", flat=True)):
+            alarms.append(
+                f"{version} has an open drift alert on {_some(names)}. Look into it and "
+                "acknowledge it."
+            )
+    return alarms
+
+
+def cautions_over(runs: Sequence[Run]) -> list[str]:
+    """What falls short of an alarm, for the runs of one batch."""
+    reports, cautions = latest_reports(runs), []
+    for run in runs:
+        report = reports.get(run.pk)
+        if report is None or report.verdict == Verdict.TOO_FEW:
+            cautions.append(f"{run.version} had not been checked for drift on this batch.")
+        elif report.verdict == Verdict.WATCH:
+            cautions.append(
+                " ".join([f"The drift check of {run.version} says “watch”.", *report.reasons[:1]])
+            )
+    return cautions
+
+
+def drifted(runs: Sequence[Run]) -> list[str]:
+    """A sentence for each model that has drifted on any of the runs' batches."""
+    names: dict[str, list[str]] = {}
+    for report in latest_reports(runs).values():
+        if report.verdict == Verdict.DRIFT:
+            names.setdefault(str(report.version), []).append(report.batch.name)
+    return [
+        f"{version} has drifted on {_some(batches)}. A shift of a whole batch cancels between its "
+        "genotypes, but their level and any other fault do not."
+        for version, batches in names.items()
+    ]
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - BATCHES_NAMED
+    return ", ".join(names[:BATCHES_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import Avg, QuerySet
+from django.db.models import Avg, F, QuerySet
 
 from apps.acquisitions.models import PointScan, View
 from apps.acquisitions.spectra import TRUSTED
@@ -63,7 +63,10 @@ class FruitValues:
 
     def record(self, trait: Trait) -> TraitRecord:
         runs, notes = chosen_runs(self._runs, trait.pk)
-        predictions = Prediction.objects.filter(run__in=list(runs.values())).order_by()
+        predictions = Prediction.objects.filter(
+            run__in=list(runs.values()),
+            sample__batch=F("run__batch"),  # a fruit that was moved has left that model's run
+        ).order_by()
         inside = predictions.exclude(status=Status.OUTSIDE)
         predicted = _by_region(self.ids, inside.values_list("sample", "region", "value"))
         reported = predictions.filter(is_reported=True).values_list("sample", flat=True)
@@ -88,7 +91,9 @@ class FruitValues:
 
     def _readings(self, trait: Trait, owner: str, ids: Array) -> ByRegion:
         readings = Reading.objects.filter(trait=trait, **{f"{owner}__batch__in": self.batches})
-        return _by_region(ids, readings.order_by().values_list(owner, "region").annotate(Avg("value")))
+        return _by_region(
+            ids, readings.order_by().values_list(owner, "region").annotate(Avg("value"))
+        )
 
     def _scanned(self, runs: Iterable[Run]) -> Array:
         """In the batches where the model refused some scan, the fruit that its instrument saw."""

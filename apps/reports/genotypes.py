@@ -30,7 +30,11 @@ def result_of(ranking: Ranking, progress: Progress) -> Result:
     trial = _Trial(ranking)
     record = trial.fruit.record(ranking.trait)
     progress(0.2, f"Ranking by {ranking.trait}")
-    main = trial.ranked(record)
+    try:
+        main = trial.ranked(record)
+    except InputError as error:
+        cause = f"These batches give no ranking by {ranking.trait}: {error.cause}."
+        raise InputError(" ".join([cause, *record.notes])) from None
     progress(0.5, "Comparing Brix with acid")
     taste, of_taste = _taste(trial, record, main)
     progress(0.8, "Comparing gradients")
@@ -41,6 +45,7 @@ def result_of(ranking: Ranking, progress: Progress) -> Result:
         "taste": taste,
         **_within_fruit(trial, record),
         "fruit": len(trial.fruit.ids),
+        "batches": len(np.unique(trial.fruit.batch)),
         "without_genotype": int((trial.fruit.genotype == "").sum()),
         "models": [named(version) for version in dict.fromkeys(run.version for run in runs)],
         "notes": notes + trial.notes + drifted(runs),
@@ -50,7 +55,9 @@ def result_of(ranking: Ranking, progress: Progress) -> Result:
 class _Trial:
     def __init__(self, ranking: Ranking) -> None:
         self.ranking, self.fruit = ranking, FruitValues(ranking.batches.all())
-        places = {pk: ascii(place) for pk, *place in ranking.batches.values_list("pk", "site", "season")}
+        places = {
+            pk: ascii(place) for pk, *place in ranking.batches.values_list("pk", "site", "season")
+        }
         self.trial = np.array([places[batch] for batch in self.fruit.batch.tolist()], dtype=str)
         self.has_genotype = self.fruit.genotype != ""
         self.notes = []
@@ -121,11 +128,16 @@ class _Trial:
         batches = defaultdict(list)
         for batch, run in record.runs.items():
             batches[run.version].append(batch)
-        source, errors = np.full(len(is_predicted), MEASURED), []
-        for at, (version, own) in enumerate(batches.items()):
-            source[is_predicted & np.isin(self.fruit.batch, own)] = at
+        source = np.full(len(is_predicted), MEASURED)
+        errors: list[ModelError] = []
+        for version, own in batches.items():
+            if not (rows := is_predicted & np.isin(self.fruit.batch, own)).any():
+                continue
+            source[rows] = len(errors)
             error = ModelError.of(load_model(version))
-            errors.append(replace(error, mean_reading=0, mean_prediction=0) if is_difference else error)
+            errors.append(
+                replace(error, mean_reading=0, mean_prediction=0) if is_difference else error
+            )
         return source, tuple(errors)
 
     def _counts(self, **masks: Array) -> dict[str, dict[str, int]]:
@@ -145,7 +157,9 @@ def _by_genotype(found: Result) -> dict[str, Result]:
 
 def _taste(trial: _Trial, record: TraitRecord, main: Result) -> tuple[Result, list[TraitRecord]]:
     """Brix and acid by genotype, or else why there are none; and the records that were used."""
-    traits = {trait.key: trait for trait in trial.ranking.project.traits.filter(key__in=(BRIX, ACID))}
+    traits = {
+        trait.key: trait for trait in trial.ranking.project.traits.filter(key__in=(BRIX, ACID))
+    }
     taste, records = {}, []
     for key in ACID, BRIX:
         is_main = key == record.trait.key
@@ -166,7 +180,7 @@ def _within_fruit(trial: _Trial, record: TraitRecord) -> Result:
     with suppress(InputError):
         halves = record.readings.gradient, record.predicted.gradient
         result["gradient"] = _by_genotype(trial.rank(record, *halves, is_difference=True))
-    mapped = _maps(trial.fruit, record)
+    mapped = _maps(trial.fruit, record) if trial.ranking.source != Source.MEASURED else {}
     unevenness = np.full(len(trial.fruit.ids), np.nan)
     by_genotype = defaultdict(list)
     for at, maps in mapped.items():

@@ -7,6 +7,7 @@ import numpy as np
 
 from apps.registry.services import load_model
 from apps.reports.acid import percent_factor
+from apps.reports.drift import cautions_over
 from apps.reports.evidence import Evidence
 from apps.reports.fruit_values import TraitRecord
 from apps.reports.models import Verdict
@@ -18,21 +19,19 @@ from brixel.decisions.specification import ACID, LABELS, UNITS
 from brixel.pipelines.study_report import listed
 from brixel.traits import stated_acid
 
+CHECKS_ADVISED = 10
+_SOURCES = ("measured", "predicted", "outside", "pooled")
+
 
 def result_of(evidence: Evidence) -> dict[str, Any]:
-    batch, terms = evidence.batch, evidence.terms
+    terms = evidence.terms
     traits = {key: _trait_values(evidence, evidence.records[key]) for key in terms.traits}
     judgement = judge(terms, traits)
-    is_blocked = judgement.verdict == Verdict.PASS and evidence.obstacles
-    described = ("name", "crop", "season", "site", "lot")
     return {
-        "verdict": Verdict.MEASURE_MORE if is_blocked else judgement.verdict,
+        "verdict": Verdict.MEASURE_MORE if evidence.obstacles else judgement.verdict,
         "obstacles": evidence.obstacles,
-        "batch": {name: getattr(batch, name) for name in described}
-        | {"harvest_date": batch.harvest_date.isoformat(), "fruit": len(evidence.fruit.ids)},
-        "specification": asdict(terms)
-        | {"name": evidence.specification.name, "acid": evidence.specification.acid}
-        | {"words": str(terms)},
+        "batch": evidence.batch_facts,
+        "specification": evidence.specification_facts,
         "findings": [asdict(finding) for finding in judgement.findings],
         "advice": judgement.advice and asdict(judgement.advice),
         "traits": [_trait_summary(key, traits[key], evidence.records[key]) for key in traits],
@@ -45,7 +44,7 @@ def _trait_values(evidence: Evidence, record: TraitRecord) -> TraitValues:
     run = record.runs.get(evidence.batch.pk)
     columns = np.array([record.readings.whole, record.predicted.whole, record.pool_readings.whole])
     factor = 1.0
-    if record.trait.key == ACID and np.isfinite(columns).any():
+    if record.trait.key == ACID and (run or np.isfinite(columns).any()):
         factor = percent_factor(record.trait, evidence.specification.acid)
     readings, predicted, pooled = factor * columns
     return TraitValues(
@@ -77,9 +76,6 @@ def _trait_summary(key: str, values: TraitValues, record: TraitRecord) -> dict[s
     }
 
 
-_SOURCES = ("measured", "predicted", "outside", "pooled")
-
-
 def _sources(values: TraitValues) -> Any:
     has = [np.isfinite(each) for each in (values.reading, values.predicted, values.pool_reading)]
     return np.select([has[0], has[1], values.outside, has[2]], _SOURCES, "missing")
@@ -87,7 +83,17 @@ def _sources(values: TraitValues) -> Any:
 
 def _notes(evidence: Evidence, traits: dict[str, TraitValues]) -> list[str]:
     notes = [note for record in evidence.records.values() for note in record.notes]
+    notes += cautions_over(evidence.relied_on)
+    if evidence.deleted:
+        notes.append(f"{evidence.deleted} deleted fruit of this batch took no part.")
     for key, values in traits.items():
+        if (_sources(values) == "predicted").any() and len(check_errors(values)) < CHECKS_ADVISED:
+            notes.append(
+                f"{LABELS[key]} has fewer than {CHECKS_ADVISED} check readings, so a bias well "
+                "beyond what the model's validation allows for could go unseen."
+            )
+        if missing := (_sources(values) == "missing").sum():
+            notes.append(f"{missing} fruit had no value of {LABELS[key]} that can be used.")
         if evidence.terms.share and (_sources(values) == "pooled").any():
             notes.append(
                 f"{LABELS[key]} of pooled juice says nothing of single fruit, so it can be "

@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -70,10 +71,16 @@ class Specification(models.Model):
 
     def clean(self) -> None:
         self.crop = tidy_name(self.crop)
+        if not math.isfinite(self.acid_weight):
+            raise ValidationError("The k of BrimA must be a number.")
         try:
             self.terms()
         except InputError as error:
             raise ValidationError(f"{error.cause[0].upper()}{error.cause[1:]}.") from error
+
+    @property
+    def words(self) -> str:
+        return str(self.terms())
 
     def terms(self) -> terms.Specification:
         ends = {q: (getattr(self, f"{q}_low"), getattr(self, f"{q}_high")) for q in terms.LABELS}
@@ -82,7 +89,8 @@ class Specification(models.Model):
             for quantity, (low, high) in ends.items()
             if (low, high) != (None, None)
         )
-        return terms.Specification(limits, self.share_percent and self.share_percent / 100)
+        share = None if self.share_percent is None else self.share_percent / 100
+        return terms.Specification(limits, share)
 
 
 class Verdict(models.TextChoices):

@@ -30,6 +30,8 @@ def specifications_for(batch: Batch) -> QuerySet[Specification]:
 def judge_batch(batch: Batch, specification: Specification, by: User | None) -> LotReport:
     if not specifications_for(batch).filter(pk=specification.pk).exists():
         raise InputError(f"{specification} is not a specification in use for {batch.crop}.")
+    if not batch.samples.exists():
+        raise InputError(f"{batch} has no fruit to judge yet.")
     report = batch.lot_reports.create(specification=specification, created_by=by)
     audit.record(by, "lot.judged", report, f"Asked for a verdict on {report}")
     enqueue(JUDGE_JOB, report, title=f"Judge {report}", by=by)
@@ -59,7 +61,9 @@ def overrides(report: LotReport, decision: str) -> str:
 @transaction.atomic
 def decide(report: LotReport, decision: str, by: User, reason: str = "") -> LotReport:
     """Sign a batch off, or hold it. Either freezes the report."""
-    Batch.objects.select_for_update().get(pk=report.batch_id)  # one decision at a time
+    # The lock allows one decision at a time.
+    if not Batch.objects.select_for_update().filter(pk=report.batch_id).first():
+        raise InputError("This batch has been deleted.")
     report = LotReport.objects.get(pk=report.pk)
     if decision not in Decision.values:
         raise InputError("Choose whether to sign the batch off or to hold it.")

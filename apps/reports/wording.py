@@ -11,14 +11,16 @@ Result = dict[str, Any]
 
 def explanation_of(result: Result) -> str:
     findings = result["findings"]
+    if result["obstacles"]:
+        return " ".join(["Its predictions cannot be relied on yet.", *result["obstacles"]])
     if result["verdict"] == Verdict.PASS:
-        return f"This lot meets the specification. {_estimate(result, -1)}"
+        of_mean = result["specification"]["share"] is None
+        estimates = [_estimate(result, at) for at in (range(len(findings)) if of_mean else [-1])]
+        return " ".join(["This lot meets the specification.", *estimates])
     verdicts = [finding["verdict"] for finding in findings]
     if result["verdict"] == Verdict.FAIL:
         at = verdicts.index(Verdict.FAIL)
         return f"This lot does not meet the specification. {_estimate(result, at)}"
-    if Verdict.MEASURE_MORE not in verdicts:
-        return f"Its figures meet the specification, but cannot be trusted yet. {result['obstacles'][0]}"
     at = verdicts.index(Verdict.MEASURE_MORE)
     return f"It is too early to say. {_estimate(result, at)} {_advice(result)}"
 
@@ -32,8 +34,9 @@ def _estimate(result: Result, at: int) -> str:
         quantity = specification["limits"][at]["quantity"]
         unit = f" {UNITS[quantity]}".rstrip()
         return f"{LABELS[quantity]} averages {estimate}{unit}, and could be {low} to {high}."
-    is_one_of_several = 0 <= at < len(result["findings"]) - 1
-    limit = f"the limit on {LABELS[specification['limits'][at]['quantity']]}" if is_one_of_several else "it"
+    limit = "it"
+    if 0 <= at < len(result["findings"]) - 1:
+        limit = f"the limit on {LABELS[specification['limits'][at]['quantity']]}"
     return (
         f"About {estimate} of its fruit meet {limit} (it could be {low} to {high}), "
         f"and {100 * specification['share']:g}% must."
@@ -57,7 +60,7 @@ def shown_figures(result: Result, at: int) -> list[str]:
 
 def _advice(result: Result) -> str:
     advice = result["advice"]
-    if not advice:
+    if not (advice and any(advice.values())):
         return "The lot is so near its limit that no practical number of fruit would settle it."
     has_models = all(trait["model"] for trait in result["traits"])
     unmodelled = " and ".join(t["label"] for t in result["traits"] if not t["model"])
@@ -66,7 +69,9 @@ def _advice(result: Result) -> str:
         steps.append(f"measure the {count} fruit outside the model")
     if count := advice["fruit"]:
         steps.append(
-            f"scan {count} more fruit" if has_models else f"measure {unmodelled} of {count} more fruit"
+            f"scan {count} more fruit"
+            if has_models
+            else f"measure {unmodelled} of {count} more fruit"
         )
     if count := advice["readings"]:
         steps.append(f"take check readings of {count} more scanned fruit, picked at random")

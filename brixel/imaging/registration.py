@@ -33,6 +33,22 @@ class HeightMap:
         """`silhouette` marks the fruit on every `stride`th line and sample of the cube."""
         assert scan.heights
         heights_mm = read_heights(scan.heights, settings=scan.settings)
+        # A spreadsheet may add empty rows under a grid, which would stretch it.
+        lines = scan.cube.lines
+        is_padded = len(heights_mm) > lines and np.isnan(heights_mm[lines:]).all()
+        grids = [heights_mm[:lines].copy(), heights_mm] if is_padded else [heights_mm]
+        placed = [cls._placed(scan, grid, silhouette, stride) for grid in grids]
+        overlap, best = max(placed, key=lambda each: each[0])
+        if overlap < _LEAST_OVERLAP:
+            cause = f"its shapes cover only {overlap:.0%} of those in {scan.cube.source}"
+            raise InputError(f"{cause}; it may belong to another scan", scan.heights.name)
+        return replace(best, origin=best.origin - best.scale * scan.height_offset_px)
+
+    @classmethod
+    def _placed(
+        cls, scan: Scan, heights_mm: Array, silhouette: Array, stride: int
+    ) -> tuple[float, Self]:
+        """The plainest placement that is about as good as any, with its overlap."""
         if not scan.rotates:
             _drop_table(heights_mm)
         placements = [
@@ -40,11 +56,8 @@ class HeightMap:
             for scale, origin in _placements(scan, heights_mm, silhouette, stride)
         ]
         overlaps = np.array([each._overlap(silhouette, stride) for each in placements])
-        if overlaps.max() < _LEAST_OVERLAP:
-            cause = f"its shapes cover only {overlaps.max():.0%} of those in {scan.cube.source}"
-            raise InputError(f"{cause}; it may belong to another scan", scan.heights.name)
-        best = placements[int(np.argmax(overlaps >= overlaps.max() - _WORTH_MOVING))]
-        return replace(best, origin=best.origin - best.scale * scan.height_offset_px)
+        plainest = int(np.argmax(overlaps >= overlaps.max() - _WORTH_MOVING))
+        return float(overlaps[plainest]), placements[plainest]
 
     def over(self, window: Window) -> Array:
         """Heights at the window's pixels, NaN where unknown."""

@@ -124,6 +124,19 @@ def test_a_finer_shifted_height_map_with_dropouts_is_registered(tmp_path, pitch_
     assert np.abs(view.heights_mm - truth.height_mm[view.window])[gentle].max() < 0.5
 
 
+@pytest.mark.parametrize("scan", ["line", "rotation"])
+def test_empty_rows_under_a_height_grid_change_nothing(tmp_path, scan):
+    write_scans(tmp_path, 1, Rig(scan=scan))
+    [clean] = views(tmp_path)
+    tiff = tmp_path / "S-000_height.tif"
+    with tiff.with_suffix(".csv").open("w") as file:
+        np.savetxt(file, tifffile.imread(tiff), delimiter=",")
+        file.write(("," * 47 + "\n") * 2)
+    tiff.unlink()
+    [padded] = views(tmp_path)
+    np.testing.assert_array_equal(padded.heights_mm, clean.heights_mm)
+
+
 def test_an_offset_moves_the_heights_over_the_cube(tmp_path):
     truth = write_scans(tmp_path, 1, Rig(heights=Profiler(noise_mm=0)))["S-000"]
     found = survey(tmp_path)

@@ -62,9 +62,9 @@ def calibration_set(scans: Mapping[str, Spectra], trait: str, plan: Plan) -> Cal
     spectra = next(iter(scans.values()))
     notes: list[str] = []
     part = number_by_first_appearance(spectra.batch, spectra.sample, spectra.region)
-    juice = _juice(spectra, part)
+    juice = juice_groups(spectra, part)
     used = _not_excluded(spectra, part, trait, plan.exclusions, notes)
-    readings = _readings(spectra, trait, juice, used, notes)
+    readings = agreed_readings(spectra, trait, juice, used, notes)
     used &= np.isfinite(readings)
     _need_fruit(len(np.unique(spectra.fruit[used])), trait, notes)
     bands, used = _without_gaps(scans, used, plan.bands, notes)
@@ -79,7 +79,7 @@ def calibration_set(scans: Mapping[str, Spectra], trait: str, plan: Plan) -> Cal
     }
     first = first_rows(row)
     fruit = linked(row, renumbered(spectra.fruit[used]))
-    groups = linked(fruit, _copies(spectra.values[np.ix_(used, bands)]))
+    groups = linked(fruit, copy_groups(spectra.values[np.ix_(used, bands)]))
     if groups.max() < fruit.max():
         notes.append("Some fruit have identical scans, and were kept on one side of every split.")
     data = CalibrationSet(
@@ -109,7 +109,7 @@ def _listed(spectra: Spectra, rows: Array) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + more
 
 
-def _juice(spectra: Spectra, part: Array) -> Array:
+def juice_groups(spectra: Spectra, part: Array) -> Array:
     """Equal for scans that one reading stands for."""
     alone = np.where(spectra.pool == "", part, -1)
     return linked(
@@ -145,7 +145,9 @@ def _not_excluded(
     return kept
 
 
-def _readings(spectra: Spectra, trait: str, juice: Array, used: Array, notes: list[str]) -> Array:
+def agreed_readings(
+    spectra: Spectra, trait: str, juice: Array, used: Array, notes: list[str]
+) -> Array:
     """Each scan's reading, which may stand on just one of the rows that it belongs to."""
     column = np.where(is_measured(spectra.traits[trait]), spectra.traits[trait], np.nan)
     lowest, highest, spare = np.full((3, juice.max() + 1), np.nan)
@@ -200,7 +202,8 @@ def _without_gaps(
     return bands[~lost], kept
 
 
-def _copies(X: Array) -> Array:
+def copy_groups(X: Array) -> Array:
+    """Equal for rows that are identical."""
     return number_by_first_appearance(np.array([scan.tobytes() for scan in X], dtype=object))
 
 

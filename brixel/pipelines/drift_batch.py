@@ -9,7 +9,7 @@ from brixel.chemometrics.monitoring.agreement import Expectation, strays
 from brixel.chemometrics.monitoring.likeness import MIN_FRUIT, Placed, place
 from brixel.errors import InputError
 from brixel.model import Model
-from brixel.pipelines.calibration_set import _copies, _juice, _readings
+from brixel.pipelines.calibration_set import agreed_readings, copy_groups, juice_groups
 from brixel.pipelines.predict import fitted_on, mean_spectra
 from brixel.pipelines.taste import INDICES, _acid_percent, with_trait
 from brixel.spectra import Array, Spectra
@@ -61,10 +61,10 @@ class _Parts:
 def read_batch(model: Model, spectra: Spectra) -> Batch:
     require_bands(model, spectra)
     part, X, scans = mean_spectra(model, spectra)
-    first, juice = first_rows(part), _juice(spectra, part)
+    first, juice = first_rows(part), juice_groups(spectra, part)
     readable = scans > 0
     # Copies of one spectrum under several names are one fruit.
-    copies = np.where(readable, _copies(X), len(X) + np.arange(len(X)))
+    copies = np.where(readable, copy_groups(X), len(X) + np.arange(len(X)))
     fruit = linked(spectra.fruit[first], renumbered(copies))
     parts = _Parts(part, first, X, scans, fruit, linked(fruit, juice[first]))
     fitted = fitted_on(model, spectra)[first]
@@ -116,7 +116,7 @@ def _fruit(model: Model, spectra: Spectra, parts: _Parts, judged: Array) -> Frui
 def _check_readings(
     model: Model, spectra: Spectra, parts: _Parts, juice: Array, new: Array
 ) -> CheckReadings | None:
-    readings = _scan_readings(model, spectra, juice)[parts.first_scan]
+    readings = scan_readings(model, spectra, juice)[parts.first_scan]
     rows = np.flatnonzero(new & np.isfinite(readings))
     if not len(rows):
         return None
@@ -139,12 +139,12 @@ def _check_readings(
     )
 
 
-def _scan_readings(model: Model, spectra: Spectra, juice: Array) -> Array:
+def scan_readings(model: Model, spectra: Spectra, juice: Array) -> Array:
     """NaN where a scan has no reading of the model's trait."""
     acid_unit = model.provenance.get("plan", {}).get("acid_unit")
     try:
         spectra, trait, unit = with_trait(spectra, model.trait, acid_unit)
-        readings = _readings(spectra, trait, juice, np.ones(len(spectra), bool), [])
+        readings = agreed_readings(spectra, trait, juice, np.ones(len(spectra), bool), [])
         return readings * _conversion(unit, model)
     except InputError as error:
         if has_trait(model, spectra):

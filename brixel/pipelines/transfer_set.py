@@ -9,8 +9,8 @@ from brixel.chemometrics.groups import first_rows, group_means, linked, renumber
 from brixel.chemometrics.transfer.problem import Fruit
 from brixel.errors import InputError
 from brixel.model import Model
-from brixel.pipelines.calibration_set import _copies, _juice
-from brixel.pipelines.drift_batch import _scan_readings
+from brixel.pipelines.calibration_set import copy_groups, juice_groups
+from brixel.pipelines.drift_batch import scan_readings
 from brixel.pipelines.predict import fitted_on, mean_spectra
 from brixel.pipelines.transfer_grid import Grid
 from brixel.resampling import resample
@@ -66,14 +66,14 @@ def transfer_set(
     kept = complete > 0
     notes = [] if kept.all() else [f"Left out {(~kept).sum()} scans with missing bands."]
     part = number_by_first_appearance(spectra.batch, spectra.sample, spectra.region)
-    juice = _juice(spectra, part)
-    readings = _scan_readings(model, spectra, juice)[kept]
+    juice = juice_groups(spectra, part)
+    readings = scan_readings(model, spectra, juice)[kept]
 
     scans, values = spectra.take(kept), values[kept]
     part, row = renumbered(part[kept]), renumbered(juice[kept])
     first, parts = first_rows(row), scans.take(first_rows(part))
     row_of_part = row[first_rows(part)]
-    groups = linked(row, scans.fruit, _copies(values))[first]
+    groups = linked(row, scans.fruit, copy_groups(values))[first]
     X = group_means(group_means(values, part), row_of_part)
     paired = np.full((len(parts), len(grid.working)), np.nan)
     seen = _seen(model, reader, scans, readings)[first_rows(part)]

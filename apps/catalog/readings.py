@@ -18,10 +18,13 @@ from apps.accounts.permissions import Can
 from apps.catalog.bulk import insert_rows
 from apps.catalog.models import Batch, Correction, Pool, Reading, Sample, Trait
 from apps.catalog.services import same_unit, save_trait, trait_for
+from apps.jobs.models import State
+from apps.jobs.services import enqueue, jobs_of
 from brixel.errors import InputError
 from brixel.formats.problems import MOST_PER_FILE, Problems
 from brixel.spectra import REGIONS, WHOLE
 
+READINGS_JOB = "monitoring.readings_changed"
 NAMES_SHOWN = 10
 _SLOT = ("sample", "pool", "trait", "region", "replicate")
 
@@ -68,6 +71,15 @@ def readings_of(batch: Batch) -> QuerySet[Reading]:
 
 
 @transaction.atomic
+def readings_changed(batch: Batch, by: User | None) -> None:
+    """Have its drift reports made again, if it has been predicted."""
+    # The lock keeps a waiting job from starting before this change can be seen.
+    waiting = jobs_of(batch).select_for_update().filter(name=READINGS_JOB, state=State.QUEUED)
+    if batch.runs.exists() and not waiting.first():
+        enqueue(READINGS_JOB, batch, title=f"Check {batch} against its readings", by=by)
+
+
+@transaction.atomic
 def add_readings(
     batch: Batch, new: Sequence[NewReading], by: User | None, source: str = ""
 ) -> AddedReadings:
@@ -108,6 +120,7 @@ def add_readings(
         result.added = len(rows)
         summary = f"Added {len(rows)} reading{'s' * (len(rows) != 1)} to {batch}"
         audit.record(by, "readings.added", batch, summary, source=source)
+        readings_changed(batch, by)
     return result
 
 
@@ -129,7 +142,8 @@ def correct_reading(reading: Reading, value: float | None, by: User, reason: str
         entered_by=by,
     )
     verb, changes = "Withdrew" if value is None else "Corrected", {"value": [reading.value, value]}
-    summary = f"{verb} {reading} in {(reading.sample or reading.pool).batch}"  # type: ignore[union-attr]
+    batch = (reading.sample or reading.pool).batch  # type: ignore[union-attr]
+    summary = f"{verb} {reading} in {batch}"
     audit.record(by, "reading.corrected", reading, summary, changes=changes, reason=reason)
     if value is None:
         reading.delete()
@@ -138,6 +152,7 @@ def correct_reading(reading: Reading, value: float | None, by: User, reason: str
         if not math.isfinite(value):
             raise InputError(f"{reading} is not a number")
         reading.save(update_fields=["value", "entered_by"])
+    readings_changed(batch, by)
 
 
 @transaction.atomic

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from apps.accounts.models import Project
-from apps.monitoring.models import DriftReport
+from apps.monitoring.models import DriftReport, Verdict
 from apps.predictions.models import Run
-from apps.registry.models import ModelVersion
+from apps.registry.models import ModelVersion, State
 
 RECENT = 10
 
@@ -20,8 +20,10 @@ def current_reports() -> QuerySet[DriftReport]:
 
 
 def open_alerts(project: Project) -> QuerySet[DriftReport]:
-    """Drift of a production model that nobody has acknowledged."""
-    return current_reports().filter(batch__project=project, is_alert=True, acknowledged_at=None)
+    """Drift that nobody has acknowledged, of a version that was in production or is now."""
+    drifting = current_reports().filter(batch__project=project, verdict=Verdict.DRIFT)
+    is_relied_on = Q(is_alert=True) | Q(version__state=State.PRODUCTION)
+    return drifting.filter(is_relied_on, acknowledged_at=None)
 
 
 def latest_reports(runs: Iterable[Run | int]) -> dict[int, DriftReport]:

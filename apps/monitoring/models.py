@@ -60,13 +60,7 @@ class DriftReport(models.Model):
                 fields=["version", "batch"], condition=Q(is_current=True), name="one_current_report"
             )
         ]
-        indexes = [
-            models.Index(
-                fields=["batch"],
-                condition=Q(is_current=True, is_alert=True, acknowledged_at=None),
-                name="open_drift_alerts",
-            )
-        ]
+        indexes = [models.Index(fields=["verdict", "is_current"])]
 
     def __str__(self) -> str:
         return f"drift report of {self.version} on {self.batch}"
@@ -76,7 +70,8 @@ class DriftReport(models.Model):
 
     @property
     def is_open_alert(self) -> bool:
-        return self.is_current and self.is_alert and self.acknowledged_at is None
+        is_relied_on = self.is_alert or self.version.in_production
+        return self.verdict == Verdict.DRIFT and self.awaits_note and is_relied_on
 
     @property
     def awaits_note(self) -> bool:
@@ -97,8 +92,7 @@ class Transfer(models.Model):
     parent = models.ForeignKey(ModelVersion, models.PROTECT, related_name="transfers")
     instrument = models.ForeignKey(Instrument, models.PROTECT, related_name="transfers")
     batches = models.ManyToManyField(Batch, related_name="transfers")
-    report = models.ForeignKey(DriftReport, models.SET_NULL, null=True, related_name="transfers")
-    sheet = models.JSONField(null=True)  # see `adapting.sheet_of`; null until its job is done
+    sheet = models.JSONField(null=True)  # see `adapting.sheet_of`; null until it is chosen
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

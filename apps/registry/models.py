@@ -66,6 +66,11 @@ class ModelVersion(models.Model):
         return bool(self.card["usable"])
 
     @property
+    def is_validated(self) -> bool:
+        """If not, the figures on its card are those of guessing, and are not to be shown."""
+        return bool(self.card["validation"]["fruit"])
+
+    @property
     def in_production(self) -> bool:
         return self.state == State.PRODUCTION
 

@@ -19,6 +19,10 @@ from brixel.traits import stated_unit, trait_unit
 FAILED_SCAN_DISTANCE = 8.0
 
 
+class NothingToSuggest(InputError):
+    """Every fruit has a reading, or is the model's own."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     fruit: list[tuple[str, str]]  # batch and sample, the most telling first
@@ -39,7 +43,7 @@ def suggest_fruit(model: Model, spectra: Spectra, count: int) -> Sheet:
     candidates = np.setdiff1d(np.flatnonzero(sound), groups[data.read | data.seen])
     if not len(candidates):
         cause = f"all of its fruit have readings of {model.trait} or are the model's own"
-        raise InputError(f"{cause}, so there are none to suggest", spectra.source)
+        raise NothingToSuggest(f"{cause}, so there are none to suggest", spectra.source)
     candidates = np.sort(np.random.default_rng(0).permutation(candidates)[:MAX_FRUIT_BY_DISTANCE])
     return _sheet(model, data, candidates[most_diverse(X[candidates], count)])
 

@@ -1,13 +1,14 @@
 """Predict a trait for each fruit and region, from the mean of its scans."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from brixel.chemometrics.groups import first_rows, group_means
 from brixel.chemometrics.pretreatment import absorbance
 from brixel.errors import InputError
-from brixel.model import Model, fingerprints, is_measured
+from brixel.model import CalibrationFruit, Model, fingerprints, is_measured
 from brixel.resampling import align
 from brixel.spectra import Array, Spectra, number_by_first_appearance
 
@@ -36,7 +37,9 @@ class Prediction:
 
 
 def predict(model: Model, spectra: Spectra) -> list[Prediction]:
-    part, X, scans = mean_spectra(model, spectra)
+    X = _on_axis(model, spectra)
+    fitted = _fitted_on(model, spectra, X)
+    part, X, scans = _mean_spectra(model, spectra, X)
     blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, len(X), BLOCK_ROWS)]
     found = [vars(model.assess(X[block], np.maximum(scans[block], 1))) for block in blocks]
     first = first_rows(part)
@@ -45,7 +48,7 @@ def predict(model: Model, spectra: Spectra) -> list[Prediction]:
         "batch": spectra.batch[first],
         "region": spectra.region[first],
         "scans": scans,
-        "fitted": fitted_on(model, spectra)[first],
+        "fitted": fitted[first],
     }
     rows = zip(*(_listed(column) for column in columns.values()), strict=True)
     return [Prediction(**dict(zip(columns, row, strict=True))) for row in rows]
@@ -56,7 +59,16 @@ def mean_spectra(model: Model, spectra: Spectra) -> tuple[Array, Array, Array]:
 
     Scans with missing bands stay out of the mean, which is NaN if that leaves none.
     """
-    X = _on_axis(model, spectra)
+    return _mean_spectra(model, spectra, _on_axis(model, spectra))
+
+
+def fitted_on(model: Model, spectra: Spectra) -> Array:
+    """For each scan, whether its fruit is among the model's, by any scan or by batch and name."""
+    return _fitted_on(model, spectra, _on_axis(model, spectra))
+
+
+def _mean_spectra(model: Model, spectra: Spectra, X: Array) -> tuple[Array, Array, Array]:
+    """X is overwritten."""
     complete = np.asarray(is_measured(X).all(axis=1))
     if not complete.any():
         raise InputError(
@@ -70,9 +82,8 @@ def mean_spectra(model: Model, spectra: Spectra) -> tuple[Array, Array, Array]:
     return part, means, np.bincount(part, complete).astype(int)
 
 
-def fitted_on(model: Model, spectra: Spectra) -> Array:
-    """For each scan, whether its fruit is among the model's, by any scan or by batch and name."""
-    digests = fingerprints(_on_axis(model, spectra), spectra.batch, spectra.sample)
+def _fitted_on(model: Model, spectra: Spectra, X: Array) -> Array:
+    digests = fingerprints(X, spectra.batch, spectra.sample)
     fruit = spectra.fruit
     return np.isin(fruit, fruit[np.isin(digests, model.fingerprints).any(axis=1)])
 
@@ -82,14 +93,16 @@ def _on_axis(model: Model, spectra: Spectra) -> Array:
 
 
 def _as_model_signal(model: Model, X: Array, spectra: Spectra) -> Array:
-    known = model.calibration.spectra
-    if spectra.signal == model.signal:
-        return X * (_full_scale(known) / _full_scale(X)) if model.signal == "reflectance" else X
-    if (spectra.signal, model.signal) == ("absorbance", "reflectance"):
-        return 10.0**-X * _full_scale(known)
+    if spectra.signal == model.signal != "reflectance":
+        return X
     if (spectra.signal, model.signal) == ("reflectance", "absorbance"):
-        return absorbance(X / _full_scale(X))
-    shapes = [mean - mean.mean() for mean in (X.mean(axis=0), known.mean(axis=0))]
+        return absorbance(X / _full_scale(np.median(X)))
+    usual, level = _usual_spectrum_and_level(model.calibration)
+    if spectra.signal == model.signal:
+        return X * (_full_scale(level) / _full_scale(np.median(X)))
+    if (spectra.signal, model.signal) == ("absorbance", "reflectance"):
+        return 10.0**-X * _full_scale(level)
+    shapes = [mean - mean.mean() for mean in (X.mean(axis=0), usual)]
     if shapes[0] @ shapes[1] < MIRRORED * np.prod(np.linalg.norm(shapes, axis=1)):
         raise InputError(
             f"its spectra ({spectra.signal}) mirror the model's ({model.signal}), as absorbance "
@@ -97,15 +110,21 @@ def _as_model_signal(model: Model, X: Array, spectra: Spectra) -> Array:
             spectra.source,
         )
     if "reflectance" in (spectra.signal, model.signal):
-        scaled = X * (_full_scale(known) / _full_scale(X))
+        own_level = np.median(X)
+        factor = _full_scale(level) / _full_scale(own_level)
         # Raw counts are above 2 as well, but only percent comes out at the model's level.
-        if 0.5 * np.median(known) < np.median(scaled) < 2 * np.median(known):
-            return scaled
+        if 0.5 * level < own_level * factor < 2 * level:
+            return X * factor
     return X
 
 
-def _full_scale(reflectance: Array) -> float:
-    return 100.0 if np.median(reflectance) > LARGEST_FRACTION else 1.0
+@lru_cache(maxsize=8)  # the median takes far longer than predicting one spectrum
+def _usual_spectrum_and_level(fruit: CalibrationFruit) -> tuple[Array, float]:
+    return fruit.spectra.mean(axis=0), float(np.median(fruit.spectra))
+
+
+def _full_scale(median_reflectance: float) -> float:
+    return 100.0 if median_reflectance > LARGEST_FRACTION else 1.0
 
 
 def _listed(column: Array) -> list[object]:

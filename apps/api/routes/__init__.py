@@ -1,0 +1,1 @@
+"""One module of routes and their schemas for each subject."""

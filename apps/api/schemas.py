@@ -1,0 +1,53 @@
+"""What the schemas of several subjects share."""
+
+from typing import Annotated, Any, TypeVar
+
+from ninja import Schema
+from pydantic import BaseModel, ConfigDict, Field
+
+Row = TypeVar("Row")
+
+Id = Annotated[int, Field(ge=1, le=2**53)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Reason = Annotated[str, Field(max_length=1000, description="Kept in the audit trail.")]
+
+# The default of a field that changes nothing unless it is sent.
+KEPT: Any = Field(default_factory=lambda: None)
+
+
+class Body(BaseModel):
+    """A mistyped key is refused, or it would pass for a default."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
+
+    def stated(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+    def applied_to(self, row: Row) -> Row:
+        for name, value in self.stated().items():
+            setattr(row, name, value)
+        return row
+
+
+class ModelRef(Schema):
+    """The model version behind a number. Select its trait with it."""
+
+    id: int
+    name: str
+    trait: str
+    unit: str
+    state: str
+    usable: bool = Field(description="If not, do not rank or grade by its values.")
+    sha256: str = Field(validation_alias="file_id")
+
+    @staticmethod
+    def resolve_name(version: Any) -> str:
+        return str(version)
+
+    @staticmethod
+    def resolve_trait(version: Any) -> str:
+        return version.trait.key
+
+    @staticmethod
+    def resolve_unit(version: Any) -> str:
+        return version.card["unit"] or version.trait.unit

@@ -1,0 +1,42 @@
+"""The page on which members make and revoke their tokens."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import redirect, render
+from django.utils.cache import add_never_cache_headers
+
+from apps.accounts.access import MemberRequest, requires
+from apps.accounts.models import Project
+from apps.accounts.permissions import Can
+from apps.api import tokens
+from apps.api.forms import TokenForm
+from apps.api.models import Token
+from apps.pages.forms import posted
+from apps.pages.paging import page_of
+
+
+@requires(Can.READ, Project)
+def token_list(request: MemberRequest, project: Project) -> HttpResponse:
+    form = TokenForm(posted(request))
+    if form.is_valid():
+        secret = tokens.issue(request.membership, **form.cleaned_data)
+        context = {"secret": secret, "name": form.cleaned_data["name"]}
+        response = render(request, "api/secret.html", context)
+        add_never_cache_headers(response)
+        return response
+    rows = Token.objects.filter(membership__project=project).select_related("membership__user")
+    if not request.membership.can(Can.MANAGE_MEMBERS):
+        rows = rows.filter(membership=request.membership)
+    return render(request, "api/tokens.html", {"form": form, "page": page_of(request, rows)})
+
+
+@requires(Can.READ, Token)
+def revoke(request: MemberRequest, token: Token) -> HttpResponse:
+    if token.membership != request.membership and not request.membership.can(Can.MANAGE_MEMBERS):
+        raise PermissionDenied
+    if request.method != "POST":
+        return HttpResponseNotAllowed(["POST"])
+    tokens.revoke(token, request.user)
+    messages.success(request, f"Revoked “{token}”.")
+    return redirect("tokens:list", request.project.pk)

@@ -1,0 +1,36 @@
+"""What is being done to a row, read in the same query as the row, so the two never disagree."""
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import JSONObject
+from ninja import Field, Schema
+
+from apps.accounts.access import M
+from apps.jobs.models import ACTIVE, STOPPED, Job, State
+
+
+class JobBrief(Schema):
+    id: int
+    state: State
+    error: str
+
+
+class Worked(Schema):
+    id: int
+    busy: bool = Field(description="A job on it is waiting or running. Ask again until none is.")
+    stopped_job: JobBrief | None = Field(description="A job on it that failed or was cancelled.")
+
+
+def with_work(rows: QuerySet[M], *, only_last: bool = True) -> QuerySet[M]:
+    """Adds the fields of `Worked`. With `only_last`, a later job makes up for a stopped one."""
+    kind = rows.model._meta.label_lower
+    jobs = Job.objects.filter(subject_type=kind, subject_id=OuterRef("pk"))
+    stopped = jobs.filter(state__in=STOPPED)
+    if only_last:
+        later = Job.objects.filter(
+            subject_type=kind, subject_id=OuterRef("subject_id"), pk__gt=OuterRef("pk")
+        )
+        stopped = stopped.exclude(Exists(later))
+    brief = stopped.values(brief=JSONObject(id="pk", state="state", error="error"))
+    return rows.annotate(
+        busy=Exists(jobs.filter(state__in=ACTIVE)), stopped_job=Subquery(brief[:1])
+    )

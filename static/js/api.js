@@ -1,0 +1,11 @@
+// The interactive API reference.
+const reference = document.getElementById("reference");
+
+SwaggerUIBundle({
+  domNode: reference,
+  url: reference.dataset.specification,
+  deepLinking: false, // its links would lie inside buttons, which screen readers cannot reach
+  defaultModelsExpandDepth: -1,
+  tryItOutEnabled: false,
+  validatorUrl: null, // by default it sends the specification's address to another host
+});

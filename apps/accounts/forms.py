@@ -1,12 +1,17 @@
+from datetime import datetime, time
 from typing import Any
 
 from django import forms
 from django.contrib.auth import forms as auth_forms
+from django.db.models import Exists, OuterRef, Q
+from django.http import QueryDict
+from django.utils import timezone
 
-from apps.accounts import throttling
-from apps.accounts.models import User
+from apps.accounts import mail, throttling, topics
+from apps.accounts.models import Project, User
 from apps.accounts.permissions import Role
 from apps.catalog.models import Instrument
+from apps.pages.tables import DayField, TableForm
 from brixel.errors import InputError
 
 PASSWORD_HELP = "At least 8 characters, and not a common password."
@@ -70,4 +75,54 @@ class RoleForm(forms.Form):
 class InvitationForm(RoleForm):
     invitee = forms.CharField(label="Who is it for?", max_length=150)
 
+    email = forms.EmailField(
+        label="Mail the link to", max_length=254, required=False, help_text="You are shown it too."
+    )
+
     field_order = ["invitee", "role"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not mail.is_configured():
+            del self.fields["email"]
+
+
+class DetailsForm(forms.ModelForm):
+    class Meta:
+        model = User
+        fields = ["name", "email"]
+        help_texts = {"email": "Where this server sends mail, password links go here."}
+
+
+class TrailForm(TableForm):
+    who = forms.ModelChoiceField(
+        User.objects.none(), empty_label="Anyone", to_field_name="username"
+    )
+    topic = forms.ChoiceField(
+        choices=[("", "Any"), *((topic, topic) for topic in [*topics.TOPICS, topics.OTHER])]
+    )
+    since = DayField(label="From")
+    until = DayField(label="To")
+
+    searched = ("summary", "details__reason", "details__source", "details__fruit")
+    lookups = {"who": "actor", "since": "at__gte", "until": "at__lte"}
+
+    def __init__(self, query: QueryDict, project: Project) -> None:
+        super().__init__(query)
+        acted = Exists(project.audit_events.filter(actor=OuterRef("pk")))
+        self.fields["who"].queryset = User.objects.filter(acted).order_by("username")  # type: ignore[attr-defined]
+
+    def clean_since(self) -> datetime | None:
+        return self._moment("since", time.min)
+
+    def clean_until(self) -> datetime | None:
+        return self._moment("until", time.max)
+
+    def condition(self, name: str, value: Any) -> Q:
+        return topics.about(value) if name == "topic" else super().condition(name, value)
+
+    def _moment(self, name: str, clock: time) -> datetime | None:
+        day = self.cleaned_data[name]
+        if day and not 1900 < day.year < 9000:
+            raise forms.ValidationError("Check the year.")
+        return timezone.make_aware(datetime.combine(day, clock)) if day else None

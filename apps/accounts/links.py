@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -49,10 +49,12 @@ def reset_link_from_admin(user: User, by: User) -> str:
 
 
 @transaction.atomic
-def invitation_link(project: Project, invitee: str, role: str, by: User) -> str:
+def invitation_link(project: Project, invitee: str, role: str, by: User, email: str = "") -> str:
     summary = f"Invited {invitee} as {Role(role).label}"
     audit.record(by, "invitation.created", project, summary)
-    return _issue(Purpose.INVITATION, issued_by=by, project=project, role=role, invitee=invitee)
+    return _issue(
+        Purpose.INVITATION, issued_by=by, project=project, role=role, invitee=invitee, email=email
+    )
 
 
 def open_invitations(project: Project) -> QuerySet[OneTimeLink]:
@@ -117,7 +119,9 @@ def _still_warranted(link: OneTimeLink) -> bool:
 
 def _answers_for(admin: User, user: User) -> bool:
     """Whoever sets a password can enter the account, so must already rule all that it reaches."""
-    projects = Project.objects.filter(memberships__user=user)
+    projects = Project.objects.filter(
+        Q(memberships__user=user) | Q(deactivated_members__user=user)
+    ).distinct()
     return bool(projects) and all(admin.can(Can.MANAGE_MEMBERS, project) for project in projects)
 
 

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.permissions import GRANTS, Can, Role
+from apps.accounts.topics import topic_of
 
 
 class UserManager(BaseUserManager["User"]):
@@ -75,6 +76,21 @@ class Membership(models.Model):
         return permission in GRANTS[self.role]
 
 
+class DeactivatedMember(models.Model):
+    """Kept apart from memberships, so that no query can take it for one."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="deactivated_members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="deactivations")
+    role = models.CharField(max_length=20, choices=Role)
+    deactivated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", "user", name="deactivated_once")]
+
+    def __str__(self) -> str:
+        return f"{self.user}, deactivated"
+
+
 class OneTimeLink(models.Model):
     """Only the hash of its token is kept, so a copy of the database opens no doors."""
 
@@ -92,6 +108,7 @@ class OneTimeLink(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     role = models.CharField(max_length=20, choices=Role, blank=True)
     invitee = models.CharField(max_length=150, blank=True)
+    email = models.EmailField(blank=True)  # the invitee's
 
     def __str__(self) -> str:
         return f"{self.purpose} link"
@@ -141,6 +158,10 @@ class AuditEvent(models.Model):
 
     def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("the audit trail is append-only")
+
+    @property
+    def topic(self) -> str:
+        return topic_of(self.action)
 
     @property
     def changes(self) -> list[tuple[str, list[Any]]]:

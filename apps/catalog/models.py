@@ -6,6 +6,7 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.accounts.access import M
 from apps.accounts.models import Project, User
 from brixel.instrument import ScanSettings
 from brixel.spectra import BOTTOM, TOP, WHOLE
@@ -24,8 +25,8 @@ def _unique(
     )
 
 
-class BatchManager(models.Manager["Batch"]):
-    def get_queryset(self) -> models.QuerySet["Batch"]:
+class UndeletedManager(models.Manager[M]):
+    def get_queryset(self) -> models.QuerySet[M]:
         return super().get_queryset().filter(_NOT_DELETED)
 
 
@@ -122,7 +123,7 @@ class Batch(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     deleted_at = models.DateTimeField(null=True, blank=True, editable=False)
 
-    objects = BatchManager()
+    objects = UndeletedManager()
     with_deleted = models.Manager()
 
     class Meta:
@@ -155,10 +156,18 @@ class Pool(models.Model):
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="pools")
     name = models.CharField(max_length=200)
+    deleted_at = models.DateTimeField(null=True, blank=True, editable=False)  # with all its fruit
+
+    objects = UndeletedManager()
+    with_deleted = models.Manager()
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint("batch", "name", name="pool_name_in_batch")]
+        constraints = [
+            models.UniqueConstraint(
+                "batch", "name", condition=_NOT_DELETED, name="pool_name_in_batch"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"pool {self.name}"
@@ -188,6 +197,9 @@ class Sample(models.Model):
     class Meta:
         ordering = ["pk"]
         verbose_name = verbose_name_plural = "fruit"
+        indexes = [
+            models.Index(fields=["deleted_at"], condition=~_NOT_DELETED, name="deleted_fruit")
+        ]
         constraints = [
             _unique(
                 "batch",

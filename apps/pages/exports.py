@@ -16,6 +16,7 @@ from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHt
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from apps.accounts.models import Project
 from brixel.formats.csv_writer import append_rows
 
 Rows = Iterable[Iterable[object]]
@@ -30,6 +31,11 @@ _ROWS_PER_PIECE = 500
 def is_wanted(request: HttpRequest) -> bool:
     """Whether a list page was asked for its table as a file."""
     return request.GET.get("format") in ("csv", "xlsx")
+
+
+def name_in(project: Project, what: str) -> str:
+    """A download's name. A file loses the page's banner, so this says if it is simulated."""
+    return f"simulated {what}" if project.simulated else what
 
 
 def download(

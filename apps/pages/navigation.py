@@ -16,17 +16,19 @@ class Section(NamedTuple):
 
 
 NAVIGATION = {
-    "Work": [
-        Section("Home", "reports:home"),
+    "": [Section("Home", "reports:home")],
+    "Harvest": [
         Section("Batches", "catalog:batches"),
         Section("Genotypes", "reports:rankings"),
         Section("Lots", "reports:lots"),
-        Section("Drift", "monitoring:timeline"),
+    ],
+    "Calibration": [
         Section("Studies", "studies:list"),
         Section("Models", "registry:versions"),
-        Section("Jobs", "jobs:list"),
+        Section("Drift", "monitoring:timeline"),
     ],
     "Project": [
+        Section("Jobs", "jobs:list"),
         Section("Instruments", "catalog:instruments"),
         Section("Traits", "catalog:traits"),
         Section("Specifications", "reports:specifications"),

@@ -37,6 +37,16 @@ function trackUnsaved(event) {
   if (form) form.dataset.unsaved = event.type === "input" ? "yes" : "no";
 }
 
+// A table that scrolls sideways must be within reach of the keyboard.
+function markScrollingTables() {
+  for (const frame of document.querySelectorAll(".table-responsive")) {
+    if (frame.scrollWidth > frame.clientWidth) frame.tabIndex = 0;
+  }
+}
+
+addEventListener("resize", markScrollingTables);
+document.addEventListener("htmx:afterSettle", markScrollingTables);
+document.addEventListener("toggle", markScrollingTables, true);
 document.addEventListener("keydown", moveInGrid);
 document.addEventListener("click", copy);
 document.addEventListener("input", trackUnsaved);
@@ -59,4 +69,5 @@ document.addEventListener("htmx:beforeSwap", (event) => {
 document.addEventListener("htmx:afterSettle", () => drawPlotsIn(document));
 
 markSection();
+markScrollingTables();
 drawPlotsIn(document);

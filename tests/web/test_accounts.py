@@ -87,7 +87,7 @@ def test_links_made_on_the_server_itself_use_its_network_address(lab, client_of,
     assert "http://lab-pc:8000/join/" in page.text
 
 
-@pytest.mark.parametrize("route", ["accounts:member_role", "accounts:member_remove"])
+@pytest.mark.parametrize("route", ["accounts:member_role", "accounts:member_deactivate"])
 def test_the_last_admin_stays(lab, client_of, route):
     client, url = client_of(lab.admin), reverse(route, args=[lab.admin.memberships.get().pk])
     assert "only admin" in client.post(url, {"role": "qa"}, follow=True).text

@@ -15,9 +15,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from apps.accounts import links, services, throttling
+from apps.accounts import audit, links, services, throttling
 from apps.accounts.access import UserRequest, View
-from apps.accounts.forms import AccountForm, ProjectForm, SignInForm
+from apps.accounts.forms import AccountForm, DetailsForm, ProjectForm, SignInForm
 from apps.accounts.models import OneTimeLink, User
 from apps.accounts.views.projects import start_project_from
 from apps.pages.forms import errors_on, form_page, posted
@@ -78,7 +78,7 @@ def invitation(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
     form = Form(posted(request)) if user else account
     if form.is_valid():
         with errors_on(form), transaction.atomic():
-            joining = user or services.create_user(**account.account())
+            joining = user or services.create_user(**account.account(), email=link.email)
             member = links.accept_invitation(link, joining)
             login(request, member.user)
             return _known_to(member.user, redirect(member.project))
@@ -105,3 +105,14 @@ def change_password(request: UserRequest) -> HttpResponse:
         messages.success(request, "Your password is changed.")
         return redirect("accounts:home")
     return form_page(request, form, "Change password", back="/")
+
+
+def change_details(request: UserRequest) -> HttpResponse:
+    # A copy, so that the page around a refused form still shows the stored name.
+    form = DetailsForm(posted(request), instance=User.objects.get(pk=request.user.pk))
+    if form.is_valid():
+        with errors_on(form):
+            audit.save_audited(form.instance, request.user)
+            messages.success(request, "Your details are saved.")
+            return redirect("accounts:home")
+    return form_page(request, form, "Your details", back="/")

@@ -10,7 +10,6 @@ from apps.catalog.models import Instrument
 from apps.catalog.services import save_instrument, start_project
 from apps.pages.forms import errors_on, form_page, posted
 from apps.pages.navigation import current_membership
-from apps.pages.paging import page_of
 
 
 def home(request: UserRequest) -> HttpResponse:
@@ -36,11 +35,3 @@ def start_project_from(form: ProjectForm, admin: User) -> Project:
         Instrument(project=project, name=typed["instrument"], kind=typed["kind"]), admin
     )
     return project
-
-
-@requires(Can.READ_AUDIT, Project)
-def audit_trail(request: MemberRequest, project: Project) -> HttpResponse:
-    events = project.audit_events.select_related("actor")
-    if search := request.GET.get("q", "").strip():
-        events = events.filter(summary__icontains=search)
-    return render(request, "accounts/audit.html", {"page": page_of(request, events)})

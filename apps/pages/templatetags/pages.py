@@ -10,6 +10,8 @@ from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 from plotly.utils import PlotlyJSONEncoder
 
+from apps.pages import wording
+
 register = template.Library()
 
 MISSING = "–"
@@ -46,6 +48,25 @@ def when(moment: date | None) -> str:
     if not moment:
         return MISSING
     return dateformat.format(moment, "j M Y, H:i" if isinstance(moment, datetime) else "j M Y")
+
+
+register.filter(wording.listed)
+
+
+@register.inclusion_tag("partials/sort_heading.html", takes_context=True)
+def sort_heading(
+    context: template.Context, key: str, label: str, numeric: bool = False
+) -> dict[str, Any]:
+    """A column's heading, which sorts by it if the `TableForm` named `filters` can."""
+    filters = context["filters"]
+    return {
+        "request": context["request"],
+        "anchor": context.get("anchor", ""),
+        "label": label,
+        "numeric": numeric,
+        "way": {key: "ascending", f"-{key}": "descending"}.get(filters.sort),
+        "next": key in filters.orders and (f"-{key}" if filters.sort == key else key),
+    }
 
 
 @register.simple_tag

@@ -8,6 +8,7 @@ import numpy as np
 from brixel.chemometrics.groups import first_rows, group_means, linked, renumbered
 from brixel.errors import InputError
 from brixel.model import is_measured
+from brixel.pipelines.hidden_repeats import hidden_repeats
 from brixel.pipelines.plan import Exclusion, Plan
 from brixel.spectra import WHOLE, Array, Axis, Spectra, number_by_first_appearance
 
@@ -28,7 +29,7 @@ class CalibrationSet:
     X: dict[str, Array]  # by variant
     y: Array
     fruit: Array  # equal for regions of a fruit, and for fruit that share a pool
-    groups: Array  # as `fruit`, but copies of one spectrum are joined too
+    groups: Array  # as `fruit`, but copies of one spectrum and likely repeats are joined too
     first_scan: Array  # the input row that names each row
     notes: list[str]
 
@@ -81,11 +82,14 @@ def calibration_set(scans: Mapping[str, Spectra], trait: str, plan: Plan) -> Cal
     fruit = linked(row, renumbered(spectra.fruit[used]))
     groups = linked(fruit, copy_groups(spectra.values[np.ix_(used, bands)]))
     if groups.max() < fruit.max():
-        notes.append("Some fruit have identical scans, and were kept on one side of every split.")
+        noun = scan_noun(spectra)
+        notes.append(f"Some fruit have identical {noun}s, and were kept on one side of each split.")
+    first_scan = np.flatnonzero(used)[first]
+    y = readings[first_scan]
+    groups = _with_hidden_repeats(spectra.take(first_scan), y, groups[first], notes)
     data = CalibrationSet(
-        trait, dict(scans), bands, row_of_scan, X, readings[used][first],
-        fruit[first], groups[first], np.flatnonzero(used)[first], notes,
-    )  # fmt: skip
+        trait, dict(scans), bands, row_of_scan, X, y, fruit[first], groups, first_scan, notes
+    )
     _check_variation(data)
     return data
 
@@ -95,6 +99,10 @@ def fruit_name(spectra: Spectra, row: int) -> str:
         text for text in (spectra.batch[row], spectra.region[row]) if text not in ("", WHOLE)
     ]
     return f"{spectra.sample[row]} ({', '.join(details)})" if details else str(spectra.sample[row])
+
+
+def scan_noun(spectra: Spectra) -> str:
+    return "photo" if spectra.signal == "photo" else "scan"
 
 
 def repeat_numbers(part: Array) -> Array:
@@ -138,7 +146,7 @@ def _not_excluded(
         if len(set(spectra.batch[rows])) > 1:
             raise InputError(f"several batches have a {exclusion.sample}; say which to leave out")
         kept &= ~rows
-        which = f"scan {exclusion.scan} of " if exclusion.scan else ""
+        which = f"{scan_noun(spectra)} {exclusion.scan} of " if exclusion.scan else ""
         notes.append(
             f"Left out {which}{_listed(spectra, np.flatnonzero(rows))}: {exclusion.reason}"
         )
@@ -205,6 +213,22 @@ def _without_gaps(
 def copy_groups(X: Array) -> Array:
     """Equal for rows that are identical."""
     return number_by_first_appearance(np.array([scan.tobytes() for scan in X], dtype=object))
+
+
+def _with_hidden_repeats(rows: Spectra, readings: Array, groups: Array, notes: list[str]) -> Array:
+    joined, hint = hidden_repeats(rows, readings, groups)
+    if not hint:
+        return groups
+    count = joined.max() + 1
+    finding = f"Some fruit {hint}, as repeats do, so there may be only {count} fruit."
+    if count < MIN_FRUIT:  # a score with few levels looks like this too
+        notes.append(f"{finding} If so, these figures are too good and must not be used.")
+        return groups
+    notes.append(
+        f"{finding} They were kept on one side of every split. "
+        "Give repeats one id, and fruit that were juiced together one pool."
+    )
+    return joined
 
 
 def _need_fruit(count: int, trait: str, notes: list[str]) -> None:

@@ -1,5 +1,7 @@
 """Who is calling, and which rows they can reach. A session cookie counts for nothing here."""
 
+from collections.abc import Iterable
+
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from ninja.errors import HttpError
@@ -9,6 +11,8 @@ from apps.accounts.access import M, MemberRequest, visible
 from apps.accounts.permissions import GRANTS, Can, Role
 from apps.api.models import Token
 from apps.api.tokens import recognise
+from apps.catalog.models import Trait
+from brixel.errors import InputError
 
 NO_TOKEN = "Send a token from the API tokens page, in the header “Authorization: Bearer TOKEN”."
 DEAD_TOKEN = "This token is unknown, revoked or expired, or its owner no longer has access."
@@ -61,11 +65,24 @@ def find_if_given(request: MemberRequest, model: type[M], pk: int | None) -> M |
     return None if pk is None else find(request, model, pk)
 
 
+def find_all(request: MemberRequest, model: type[M], pks: Iterable[int]) -> list[M]:
+    rows, wanted = rows_of(request, model), list(dict.fromkeys(pks))
+    found = rows.in_bulk(wanted)
+    return [found.get(pk) or one_of(rows, pk) for pk in wanted]
+
+
 def one_of(rows: QuerySet[M], pk: int) -> M:
     """Another project's row gets the same answer as one that does not exist."""
     if row := rows.filter(pk=pk).first():
         return row
     raise HttpError(404, f"This project has no {rows.model._meta.verbose_name} {pk}.")
+
+
+def trait_with_key(request: MemberRequest, key: str) -> Trait:
+    traits = {trait.key: trait for trait in request.project.traits.all()}
+    if key not in traits:
+        raise InputError(f"This project has no trait “{key}”; use {', '.join(traits)}.")
+    return traits[key]
 
 
 def narrowed(rows: QuerySet[M], **wanted: object) -> QuerySet[M]:

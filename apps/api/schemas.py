@@ -3,13 +3,18 @@
 from typing import Annotated, Any, TypeVar
 
 from ninja import Schema
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
+from pydantic_core import core_schema
 
 Row = TypeVar("Row")
 
 Id = Annotated[int, Field(ge=1, le=2**53)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Reason = Annotated[str, Field(max_length=1000, description="Kept in the audit trail.")]
+
+# A value of some TextChoices, listed in place: the specification would merge two enums that
+# share a name, as the states of jobs, uploads and models do.
+Choice = Annotated[Row, GetPydanticSchema(lambda kind, _: core_schema.literal_schema(kind.values))]
 
 # The default of a field that changes nothing unless it is sent.
 KEPT: Any = Field(default_factory=lambda: None)
@@ -30,7 +35,7 @@ class Body(BaseModel):
 
 
 class ModelRef(Schema):
-    """The model version behind a number. Select its trait with it."""
+    """The model version behind a number."""
 
     id: int
     name: str

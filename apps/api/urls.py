@@ -18,20 +18,24 @@ from apps.api.encoding import StrictParser, StrictRenderer
 from apps.api.routes import (
     batches,
     direct,
+    drift,
     jobs,
+    lots,
     maps,
     predictions,
     project,
+    rankings,
     readings,
     scans,
     studies,
+    transfers,
     uploads,
     versions,
 )
 
 SUBJECTS = (
     *(project, batches, uploads, scans, readings, jobs, studies, versions),
-    *(direct, predictions, maps),
+    *(direct, predictions, maps, drift, transfers, lots, rankings),
 )
 DESCRIPTION = """\
 Make a token on the API tokens page, and send it as `Authorization: Bearer TOKEN`. It reaches one

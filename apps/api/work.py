@@ -1,16 +1,19 @@
 """What is being done to a row, read in the same query as the row, so the two never disagree."""
 
+from typing import Any
+
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import JSONObject
 from ninja import Field, Schema
 
 from apps.accounts.access import M
+from apps.api.schemas import Choice
 from apps.jobs.models import ACTIVE, STOPPED, Job, State
 
 
 class JobBrief(Schema):
     id: int
-    state: State
+    state: Choice[State]
     error: str
 
 
@@ -18,6 +21,14 @@ class Worked(Schema):
     id: int
     busy: bool = Field(description="A job on it is waiting or running. Ask again until none is.")
     stopped_job: JobBrief | None = Field(description="A job on it that failed or was cancelled.")
+
+
+class OfBatches(Worked):
+    batches: list[int]
+
+    @staticmethod
+    def resolve_batches(row: Any) -> list[int]:
+        return sorted(batch.pk for batch in row.batches.all())
 
 
 def with_work(rows: QuerySet[M], *, only_last: bool = True) -> QuerySet[M]:

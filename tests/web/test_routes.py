@@ -1,4 +1,7 @@
-"""Every route against anonymous, another project's member and each role."""
+"""Every page against anonymous, another project's member and each role.
+
+api/test_table.py does the same for the API, and test_foreign_ids.py tries the ids in forms.
+"""
 
 import importlib
 from pathlib import Path
@@ -8,13 +11,14 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
+from tests.web.routes.api import CALLS, OPEN_TO_ALL
 from tests.web.routes.table import ANYONE, MARKUP, MEMBERS
 
 TABLES = sorted(path.stem for path in (Path(__file__).parent / "routes").glob("*.py"))
 ROUTES = [
     route
     for name in TABLES
-    if name != "table"
+    if name not in ("table", "forms")
     for route in importlib.import_module(f"tests.web.routes.{name}").ROUTES
 ]
 
@@ -30,7 +34,8 @@ def route_names(resolver, prefix=""):
 
 
 def test_the_table_names_every_route():
-    assert {route.name for route in ROUTES} == set(route_names(get_resolver()))
+    api = {f"api:{name}" for name in [*(call.name for call in CALLS), *OPEN_TO_ALL, "unknown"]}
+    assert {route.name for route in ROUTES} | api == set(route_names(get_resolver()))
 
 
 def ask(lab, who, method, url):

@@ -10,6 +10,7 @@ from apps.accounts.permissions import Can
 from apps.api.access import find, narrowed, require
 from apps.api.paging import paged
 from apps.api.router import Routes
+from apps.api.schemas import Choice
 from apps.api.work import JobBrief
 from apps.jobs import services
 from apps.jobs.models import Job, State
@@ -31,7 +32,7 @@ class JobOut(JobBrief):
 
 @router.get("/jobs", response=list[JobOut])
 @paged
-def list_jobs(request: MemberRequest, state: State | None = None) -> Any:
+def list_jobs(request: MemberRequest, state: Choice[State] | None = None) -> Any:
     """Newest first."""
     return narrowed(request.project.jobs.all(), state=state)
 

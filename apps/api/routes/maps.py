@@ -30,7 +30,7 @@ class MapOut(Worked):
     side: str = Field(validation_alias="view.side")
     waiting: bool = Field(validation_alias="is_waiting", description="Its run has not made it yet.")
     refusal: str = Field(description="Why there is no map.")
-    figures: dict[str, Any] = Field(description="Its mean, halves, gradient and reliability.")
+    figures: dict[str, Any] = Field(description="Its reliability, noise, mean and profile.")
     length_mm: float | None = Field(validation_alias="view.length_mm")
     width_mm: float | None = Field(validation_alias="view.width_mm")
     volume_mm3: float | None = Field(validation_alias="view.volume_mm3")

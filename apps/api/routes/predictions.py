@@ -12,7 +12,7 @@ from apps.accounts.permissions import Can
 from apps.api.access import Bearer, find, find_if_given, narrowed, one_of, rows_of
 from apps.api.paging import paged
 from apps.api.router import Routes
-from apps.api.schemas import Body, Id, ModelRef
+from apps.api.schemas import Body, Choice, Id, ModelRef
 from apps.api.work import Worked, with_work
 from apps.catalog.models import Batch
 from apps.predictions import services, tables
@@ -51,7 +51,7 @@ class Value(Schema):
     value: float | None = Field(description="Given whatever the status.")
     low: float | None = Field(description="Of the 90% interval.")
     high: float | None
-    status: Status
+    status: Choice[Status]
     t2: float | None
     q: float | None
     scans: int = Field(description="How many went into the mean.")
@@ -111,7 +111,7 @@ def resume_run(request: MemberRequest, id: int) -> Any:
 @router.get("/runs/{int:id}/predictions", response=list[PredictionOut])
 @paged
 def list_predictions(
-    request: MemberRequest, id: int, region: str | None = None, status: Status | None = None
+    request: MemberRequest, id: int, region: str | None = None, status: Choice[Status] | None = None
 ) -> Any:
     """One for each fruit and region."""
     rows = find(request, Run, id).predictions.filter(sample__deleted_at=None)

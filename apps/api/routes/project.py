@@ -10,7 +10,7 @@ from apps.accounts.permissions import Can, Role
 from apps.api.access import Bearer, find
 from apps.api.paging import paged
 from apps.api.router import Routes
-from apps.api.schemas import KEPT, Body
+from apps.api.schemas import KEPT, Body, Choice
 from apps.catalog import services
 from apps.catalog.models import Instrument, Trait
 
@@ -28,7 +28,7 @@ class ProjectOut(Schema):
 
 class Caller(Schema):
     username: str = Field(validation_alias="user.username")
-    role: Role
+    role: Choice[Role]
     project: ProjectOut
 
 
@@ -40,13 +40,13 @@ class InstrumentChanges(Body):
 
 class InstrumentIn(InstrumentChanges):
     name: str
-    kind: Instrument.Kind
+    kind: Choice[Instrument.Kind]
 
 
 class InstrumentOut(Schema):
     id: int
     name: str
-    kind: Instrument.Kind
+    kind: Choice[Instrument.Kind]
     description: str
     settings: dict[str, Any]
 

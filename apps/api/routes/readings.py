@@ -8,13 +8,12 @@ from pydantic import AwareDatetime, Field, model_validator
 
 from apps.accounts.access import MemberRequest
 from apps.accounts.permissions import Can
-from apps.api.access import Bearer, find, narrowed, require
+from apps.api.access import Bearer, find, narrowed, require, trait_with_key
 from apps.api.paging import paged
 from apps.api.router import Routes
 from apps.api.schemas import Body, Reason
 from apps.catalog import readings
 from apps.catalog.models import Batch, Reading
-from brixel.errors import InputError
 
 router = Routes(tags=["Readings"])
 
@@ -88,10 +87,8 @@ def list_readings(
 def add_readings(request: MemberRequest, id: int, body: ReadingsIn) -> Any:
     """All or nothing. A reading sent again is stored once, and one that disagrees is refused."""
     batch = find(request, Batch, id)
-    keys = list(request.project.traits.values_list("key", flat=True))
-    for reading in body.readings:
-        if reading.trait not in keys:  # or a typing mistake would become a new trait
-            raise InputError(f"There is no trait “{reading.trait}”; use {', '.join(keys)}.")
+    for key in dict.fromkeys(reading.trait for reading in body.readings):
+        trait_with_key(request, key)  # or a typing mistake would become a new trait
     new = [readings.NewReading(**reading.stated()) for reading in body.readings]
     return readings.add_readings(batch, new, request.user)
 

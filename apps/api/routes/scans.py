@@ -15,7 +15,7 @@ from apps.acquisitions.models import Acquisition
 from apps.api.access import Bearer, find
 from apps.api.paging import paged
 from apps.api.router import GIVES_FILE, Routes
-from apps.api.schemas import Body
+from apps.api.schemas import Body, Choice
 from apps.catalog.models import Batch
 from apps.files.responses import download
 
@@ -29,7 +29,7 @@ class TrayConfirmation(Body):
 class ScanOut(Schema):
     id: int
     name: str
-    kind: Acquisition.Kind
+    kind: Choice[Acquisition.Kind]
     instrument: int = Field(validation_alias="instrument_id")
     signal: str
     tray: str

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from apps.accounts.access import MemberRequest
 from apps.accounts.permissions import Can
-from apps.api.access import Bearer, find, one_of
+from apps.api.access import Bearer, find, find_all, one_of
 from apps.api.paging import paged
 from apps.api.router import Routes
 from apps.api.routes.jobs import JobOut
 from apps.api.schemas import KEPT, Body, Id, Name, Reason
-from apps.api.work import Worked, with_work
+from apps.api.work import OfBatches, with_work
 from apps.catalog.models import Batch, Instrument
 from apps.studies import services
 from apps.studies.models import Result, Study
@@ -86,19 +86,14 @@ class ResultOut(ResultBrief):
     report: dict[str, Any] | None = Field(description="As from `brixel calibrate --json`.")
 
 
-class StudyOut(Worked):
+class StudyOut(OfBatches):
     number: int
     crop: str
     instrument: int = Field(validation_alias="instrument_id")
-    batches: list[int]
     plan: dict[str, Any]
     parent: int | None = Field(validation_alias="parent_id")
     results: list[ResultBrief]
     created_at: datetime
-
-    @staticmethod
-    def resolve_batches(study: Study) -> list[int]:
-        return sorted(batch.pk for batch in study.batches.all())
 
 
 def _studies(request: MemberRequest) -> QuerySet[Study]:
@@ -118,7 +113,7 @@ def start_study(request: MemberRequest, body: StudyIn) -> Any:
     """Each trait ends with a candidate model, or with an error."""
     from brixel.pipelines.plan import Plan
 
-    batches = [find(request, Batch, pk) for pk in dict.fromkeys(body.batches)]
+    batches = find_all(request, Batch, body.batches)
     instrument, plan = (
         find(request, Instrument, body.instrument),
         Plan.from_json(body.plan.stated()),

@@ -17,7 +17,7 @@ from apps.acquisitions.models import Upload, UploadFile
 from apps.api.access import Bearer, find, find_if_given, one_of, rows_of
 from apps.api.paging import paged
 from apps.api.router import TAKES_BYTES, Routes
-from apps.api.schemas import Body, Id
+from apps.api.schemas import Body, Choice, Id
 from apps.api.work import Worked, with_work
 from apps.catalog.models import Batch, Instrument
 
@@ -76,7 +76,7 @@ class UploadBrief(Worked):
     batch: int = Field(validation_alias="batch_id")
     instrument: int | None = Field(validation_alias="instrument_id")
     name: str
-    state: Upload.State
+    state: Choice[Upload.State]
     outcome: dict[str, Any] = Field(description="What was added, and to which batches.")
     created_at: datetime
 

@@ -13,7 +13,7 @@ from apps.accounts.permissions import Can
 from apps.api.access import Bearer, find, find_if_given, narrowed
 from apps.api.paging import paged
 from apps.api.router import GIVES_FILE, Routes
-from apps.api.schemas import Body, Id, ModelRef, Reason
+from apps.api.schemas import Body, Choice, Id, ModelRef, Reason
 from apps.catalog.models import Instrument
 from apps.files.responses import download
 from apps.predictions.services import earlier_batches, predict_batch
@@ -27,19 +27,22 @@ MANAGER = Bearer(Can.MANAGE_MODELS)
 UNITS_AGREE = "If the file or the project states no unit for the trait, theirs are the same."
 
 
-class Decision(Body):
+class Justified(Body):
     reason: Reason
 
 
-class Promotion(Decision):
+class Promotion(Justified):
     replacing: int | None = Field(
-        None, ge=0, description="Refuse unless this is the version in production; 0 for none."
+        None,
+        ge=0,
+        le=2**53,
+        description="Refuse unless this is the version in production; 0 for none.",
     )
     although_unusable: bool = False
     predict_earlier: bool = Field(False, description="Also predict the batches already scanned.")
 
 
-class RollBack(Decision):
+class RollBack(Justified):
     restoring: Id | None = Field(None, description="Refuse unless this is the version to return.")
 
 
@@ -47,7 +50,7 @@ class ModelOut(ModelRef):
     number: int
     crop: str
     instrument: int = Field(validation_alias="instrument_id")
-    origin: Origin
+    origin: Choice[Origin]
     parent: int | None = Field(validation_alias="parent_id")
     verdict: str = Field(validation_alias="card.verdict")
     recipe: str = Field(validation_alias="card.recipe")
@@ -64,7 +67,7 @@ class ModelOut(ModelRef):
 
 
 class ChangeOut(Schema):
-    action: StateChange.Action
+    action: Choice[StateChange.Action]
     reason: str
     by: str | None = Field(None, validation_alias="by.username")
     at: datetime
@@ -74,7 +77,7 @@ class ChangeOut(Schema):
 @paged
 def list_models(
     request: MemberRequest,
-    state: State | None = None,
+    state: Choice[State] | None = None,
     crop: str | None = None,
     trait: str | None = None,
     instrument: Id | None = None,
@@ -147,7 +150,7 @@ def roll_back_model(request: MemberRequest, id: int, body: RollBack) -> Any:
 
 
 @router.post("/models/{int:id}/retire", response=ModelOut, auth=MANAGER)
-def retire_model(request: MemberRequest, id: int, body: Decision) -> Any:
+def retire_model(request: MemberRequest, id: int, body: Justified) -> Any:
     version = find(request, ModelVersion, id)
     services.retire(version, body.reason, request.user)
     return version

@@ -67,10 +67,11 @@ def wake(queue: str) -> None:
         return
     from kombu.exceptions import OperationalError  # a job's own process never needs Celery
 
-    from brixel_site.celery import WAKE_QUEUE, app
+    from brixel_site.celery import WAKE, app
 
     try:
-        app.send_task(WAKE_TASK, args=[queue], queue=WAKE_QUEUE, ignore_result=True)
+        # Undeclared, the exchange would pass for a direct one, and no worker would hear.
+        app.send_task(WAKE_TASK, [queue], queue=WAKE, declare=[WAKE.exchange], ignore_result=True)
     except OperationalError as error:
         logger.warning("Could not wake the workers: %s", error)
 

@@ -60,7 +60,7 @@ def worker(queues: tuple[str, ...], threads: int) -> None:
 
     if unknown := set(queues) - set(Queue.values):
         raise InputError(f"there is no queue {min(unknown)!r}; choose from {Queue.values}")
-    os.environ.update(dict.fromkeys(THREAD_LIMITS, str(threads)))
+    os.environ.update(dict.fromkeys((*THREAD_LIMITS, "BRIXEL_THREADS"), str(threads)))
     with suppress(KeyboardInterrupt), working_on(queues) as celery:
         click.echo(f"Working on: {', '.join(queues)}")
         for queue in queues:

@@ -1,4 +1,4 @@
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
@@ -8,7 +8,15 @@ from apps.accounts.models import Project
 from apps.accounts.permissions import Can
 from apps.jobs import services
 from apps.jobs.models import ACTIVE, Job
+from apps.pages import exports
 from apps.pages.paging import page_of
+
+HEADER = ["Job", "Title", "State", "Error", "Asked by", "Asked at", "Took (s)", "Attempts"]
+
+
+def _row(job: Job) -> list[object]:
+    outcome = [job.pk, job.title, job.get_state_display(), job.error]
+    return [*outcome, job.created_by or "The server", job.created_at, job.seconds, job.attempt]
 
 
 def _permission_of(job: Job) -> Can:
@@ -16,9 +24,12 @@ def _permission_of(job: Job) -> Can:
 
 
 @requires(Can.READ, Project)
-def job_list(request: MemberRequest, project: Project) -> HttpResponse:
+def job_list(request: MemberRequest, project: Project) -> HttpResponseBase:
+    jobs = project.jobs.select_related("created_by")
+    if exports.is_wanted(request):
+        return exports.download(request, f"{project} jobs", HEADER, map(_row, jobs.iterator()))
     context = {
-        "page": page_of(request, project.jobs.select_related("created_by")),
+        "page": page_of(request, jobs),
         "any_active": project.jobs.filter(state__in=ACTIVE).exists(),
     }
     return render(request, "jobs/list.html", context)

@@ -1,8 +1,11 @@
+import csv
 import io
 from datetime import timedelta
 
+import openpyxl
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
@@ -116,3 +119,31 @@ def test_a_running_job_keeps_its_files_however_long_it_takes(lab):
     services.cancel(job, lab.breeder)
     sweep_files()
     assert StoredFile.objects.count() == 0
+
+
+def test_the_list_is_exported_whole_with_titles_as_text(lab, client_of, run_jobs):
+    failed = services.enqueue(BREAK, lab.batch, title="=1+1", by=None, kind="input")
+    run_jobs()
+    for _ in range(55):
+        queue(lab, ADD)
+    client, url = client_of(lab.qa), reverse("jobs:list", args=[lab.project.pk])
+    assert "?format=xlsx" in client.get(url).text
+    text = client.get(url, {"format": "csv"}).getvalue().decode("utf-8-sig")
+    states = [row["State"] for row in csv.DictReader(io.StringIO(text))]
+    assert states == ["Waiting"] * 55 + ["Failed"]
+    book = openpyxl.load_workbook(io.BytesIO(client.get(url, {"format": "xlsx"}).getvalue()))
+    last = book.active[57][:5]
+    expected = [failed.pk, "=1+1", "Failed", "S1.raw: it is cut short", "The server"]
+    assert ([cell.value for cell in last], last[1].data_type) == (expected, "s")
+
+
+@pytest.mark.parametrize("query", [{}, {"format": "csv"}])
+def test_the_list_takes_as_many_queries_for_50_jobs_as_for_2(lab, client_of, query):
+    client, counts = client_of(lab.qa), []
+    for more in 1, 1, 48:  # the first visit also notes the project in the session
+        for _ in range(more):
+            queue(lab, ADD)
+        with CaptureQueriesContext(connection) as queries:
+            client.get(reverse("jobs:list", args=[lab.project.pk]), query).getvalue()
+        counts.append(len(queries))
+    assert counts[1] == counts[2]

@@ -1,5 +1,6 @@
 """The job system with real processes, which these tests start and kill."""
 
+import json
 import os
 import signal
 import subprocess
@@ -27,7 +28,7 @@ def process_environment(monkeypatch, settings, tmp_path, pytestconfig):
     settings.SCRATCH_DIR = tmp_path
     monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.web.background.process_settings")
     monkeypatch.setenv("BRIXEL_DATA_DIR", str(tmp_path))
-    monkeypatch.setenv("TEST_DATABASE", str(connection.settings_dict["NAME"]))
+    monkeypatch.setenv("TEST_DATABASE", json.dumps(connection.settings_dict, default=str))
     monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
 
 
@@ -104,11 +105,14 @@ def test_a_killed_child_and_an_expired_lease_still_give_one_result(lab, runner, 
     assert [sample.name for sample in lab.batch.samples.all()] == [f"job {job.pk} attempt 3"]
 
 
-def test_a_job_that_always_dies_fails_after_three_attempts(lab, runner, tmp_path):
+def test_a_job_that_always_dies_fails_after_three_attempts(lab, runner, tmp_path, client_of):
     queue(lab, DIE, tally=str(tmp_path / "tally"))
     job = reached(state="failed")
     assert (job.attempt, job.error) == (3, leases.KEPT_DYING)
     assert (tmp_path / "tally").read_text() == "xxx"
+    page = client_of(lab.breeder).get(job.get_absolute_url()).text
+    assert leases.KEPT_DYING in page
+    assert "Retry" in page
 
 
 def test_the_lease_is_renewed_and_stopping_costs_no_attempt(lab, runner, tmp_path, settings):

@@ -1,4 +1,4 @@
-"""The layout of a backup: a tar stream, written and read in one pass. See docs/backup.md."""
+"""A backup's layout: a tar stream, written and read in one pass. See docs/deployment.md."""
 
 import hashlib
 from pathlib import Path

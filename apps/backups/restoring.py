@@ -22,6 +22,14 @@ class _Damaged(InputError):
         super().__init__(f"this is not a whole Brixel backup: {what}. Nothing was restored")
 
 
+class _OtherTables(InputError):
+    def __init__(self, label: str) -> None:
+        super().__init__(
+            f"its table {label} is not as its migrations make it, so it comes from a changed or "
+            "unreleased Brixel. Nothing was restored"
+        )
+
+
 class _Entries:
     """A tar's files, in order. Their names are compared with ours, and never used as paths."""
 
@@ -71,10 +79,15 @@ def _unpack(entries: _Entries, folder: Path, progress: Progress) -> tuple[Any, l
         raise InputError(f"it was made by Brixel {manifest['brixel']}; upgrade this one first")
     manifest["migrations"] = [tuple(node) for node in manifest["migrations"]]
     (folder / archive.ROWS).mkdir()
-    for label in schema.tables_at(manifest["migrations"]):
+    tables = schema.tables_at(manifest["migrations"])
+    if unlike := tables.keys() ^ manifest["tables"].keys():
+        raise _OtherTables(min(unlike))
+    for label, model in tables.items():
         name = archive.rows_name(label)
         if entries.take(name, folder / name) != manifest["tables"][label]["sha256"]:
             raise _Damaged(f"{name} has been altered")
+        if set(rows.columns_in(folder / name)) != set(rows.columns_of(model)):
+            raise _OtherTables(label)
     lost = _store_files(entries, folder, manifest["tables"][archive.FILE_TABLE]["rows"], progress)
     entries.take(archive.END, folder / archive.END)
     end = json.loads((folder / archive.END).read_bytes())

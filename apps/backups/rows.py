@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import AutoField, Model, QuerySet
+from django.db.models import AutoField, Field, Model, QuerySet
 from django.utils.duration import duration_iso_string
 
 ROWS_AT_ONCE = 200  # a row may hold a whole report
@@ -29,9 +29,19 @@ def snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
+def columns_of(model: type[Model]) -> list[str]:
+    return [field.attname for field in _stored_fields(model)]
+
+
+def columns_in(path: Path) -> list[str]:
+    with gzip.open(path, "rt", encoding="ascii") as lines:
+        columns: list[str] = json.loads(next(lines))
+    return columns
+
+
 def write_rows(rows: QuerySet[Any], path: Path) -> int:
     """The first line names the columns. Returns the number of rows."""
-    columns = [field.attname for field in rows.model._meta.local_concrete_fields]
+    columns = columns_of(rows.model)
     values = rows.order_by("pk").values_list(*columns).iterator(ROWS_AT_ONCE)
     count = 0
     with gzip.open(path, "wt", compresslevel=3, encoding="ascii") as lines:
@@ -51,7 +61,7 @@ def read_rows(path: Path) -> Iterator[dict[str, Any]]:
 
 def insert_rows(model: type[Model], path: Path) -> None:
     """In plain SQL, so that no default, clock or signal changes a value."""
-    fields, database = model._meta.local_concrete_fields, transaction.get_connection()
+    fields, database = _stored_fields(model), transaction.get_connection()
     table, quote = model._meta.db_table, database.ops.quote_name
     columns = ", ".join(quote(str(field.column)) for field in fields)
     statement = f"INSERT INTO {quote(table)} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
@@ -86,6 +96,12 @@ def set_last_id(model: type[Model], number: int) -> None:
 
 
 _SEQUENCE = "pg_get_serial_sequence(%s, %s)::regclass"
+
+
+def _stored_fields(model: type[Model]) -> list[Field]:
+    """A generated column cannot be written, and the database works it out again."""
+    fields = model._meta.local_concrete_fields
+    return [field for field in fields if not getattr(field, "generated", False)]
 
 
 def _table(model: type[Model]) -> list[str]:

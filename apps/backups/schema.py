@@ -18,6 +18,12 @@ def applied_migrations() -> Migrations:
     return sorted(MigrationRecorder(connection).applied_migrations())
 
 
+def check_up_to_date() -> None:
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        raise InputError("its tables are those of an earlier release; start Brixel once")
+
+
 def tables_at(migrations: Migrations) -> dict[str, type[Model]]:
     """Those that a backup holds, by label, with the tables of many-to-many fields."""
     labelled = {model._meta.label_lower: model for model in _models_at(migrations)}

@@ -62,8 +62,10 @@ def verify() -> None:
     The server may keep running. The exit status is 1 if there are any.
     """
     installation.open_existing()
+    from apps.backups.schema import check_up_to_date
     from apps.files import verification
 
+    check_up_to_date()
     with progress_bar() as progress:
         checked, missing, altered, orphaned = verification.verify(progress)
     for fault, files in ("missing", missing), ("altered", altered):

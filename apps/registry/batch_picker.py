@@ -2,19 +2,29 @@
 
 from collections import Counter
 
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from apps.acquisitions.models import PointScan, View
 from apps.acquisitions.spectra import TRUSTED
 from apps.catalog.models import Batch, Instrument, Reading, Trait
 
+LATEST = 50
+
+
+def scanned_batches(crop: str, instrument: Instrument) -> QuerySet[Batch]:
+    scans = instrument.acquisitions.filter(withdrawn_at=None)
+    return Batch.objects.filter(crop=crop, pk__in=scans.values("batch"))
+
 
 class BatchPicker:
     """Batches of a crop that an instrument has scanned, and their fruit with readings."""
 
-    def __init__(self, instrument: Instrument, crop: str) -> None:
-        scanned = instrument.acquisitions.filter(withdrawn_at=None).values("batch")
-        self.batches = Batch.objects.filter(pk__in=scanned, crop=crop)
+    def __init__(self, instrument: Instrument, crop: str, latest_only: bool = False) -> None:
+        self.batches = scanned_batches(crop, instrument)
+        ids = list(self.batches.values_list("pk", flat=True)[: LATEST + 1]) if latest_only else []
+        self.has_earlier = len(ids) > LATEST
+        if self.has_earlier:
+            self.batches = Batch.objects.filter(pk__in=ids[:LATEST])
         self._counts = self._count_fruit(instrument)
         with_readings = {trait for _, trait in self._counts}
         self.traits = list(Trait.objects.filter(pk__in=with_readings))
@@ -28,7 +38,11 @@ class BatchPicker:
         for owner, of_scan in ("sample", "sample"), ("pool", "sample__pool"):
             own = {of_scan: OuterRef(owner), "acquisition__instrument": instrument}
             readings = Reading.objects.filter(
-                Exists(PointScan.objects.filter(acquisition__withdrawn_at=None, **own))
+                Exists(
+                    PointScan.objects.filter(
+                        acquisition__withdrawn_at=None, acquisition__flag="", **own
+                    )
+                )
                 | Exists(View.objects.current().filter(TRUSTED, **own)),
                 **{f"{owner}__batch__in": self.batches.all()},
             )

@@ -2,6 +2,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from apps.accounts import audit
 from apps.accounts.models import User
 from apps.catalog.models import Batch
 from apps.jobs.services import enqueue
@@ -21,5 +22,6 @@ def start_comparison(
         raise InputError(f"Choose batches of {first.crop}.")
     comparison = Comparison.objects.create(first=first, second=second, created_by=by)
     comparison.batches.set(batches)
+    audit.record(by, "comparison.started", comparison, f"Started comparing {comparison}")
     enqueue("registry.compare", comparison, title=f"Compare {comparison}", by=by)
     return comparison

@@ -80,14 +80,14 @@ class BatchesForm(forms.Form):
 
 
 class ComparisonForm(BatchesForm):
-    def __init__(self, data: QueryDict | None, version: ModelVersion) -> None:
+    def __init__(self, data: QueryDict | None, version: ModelVersion, every_batch: bool) -> None:
         super().__init__(data)
         self.rivals = version.family().exclude(pk=version.pk).select_related("trait")
         field = forms.ModelChoiceField(self.rivals, label="Against", empty_label=None)
         field.label_from_instance = _described  # type: ignore[method-assign,assignment]
         field.initial = next((rival for rival in self.rivals if rival.in_production), None)
         self.fields["other"] = field
-        picker = BatchPicker(version.instrument, version.crop)
+        picker = BatchPicker(version.instrument, version.crop, latest_only=not every_batch)
         self.pick_from(picker, lambda batch: any(picker.counts(batch)))
 
 

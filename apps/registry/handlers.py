@@ -4,6 +4,7 @@ from apps.jobs.registry import handler
 from apps.registry.derived_traits import paired_by
 from apps.registry.models import Comparison
 from apps.registry.services import load_model
+from brixel.errors import InputError
 
 
 @handler("registry.compare", Can.PREDICT)
@@ -12,6 +13,8 @@ def compare(context: JobContext, comparison: Comparison) -> None:
     from apps.registry.head_to_head import head_to_head
 
     batches = list(comparison.batches.order_by("pk"))
+    if not batches:
+        raise InputError("Its batches have been deleted.")
     entrants = []
     for done, version in enumerate([comparison.first, comparison.second]):
         context.progress(done / 2, f"Reading the fruit for v{version.number}")

@@ -34,6 +34,9 @@ def import_model(
     model = read_model(content, name)
     if model.imaging and instrument.kind != Instrument.Kind.HYPERSPECTRAL:
         raise InputError(f"it was calibrated on scans, and {instrument} is no camera", name)
+    if (model.axis.unit == "feature") != (instrument.kind == Instrument.Kind.PHOTO):
+        reads = "photos" if model.axis.unit == "feature" else "spectra"
+        raise InputError(f"it reads {reads}, which {instrument} does not give", name)
     content.seek(0)
     draft = Draft(store(content), card_of(model) | {"file_name": name})
     with transaction.atomic():

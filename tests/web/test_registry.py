@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import threading
@@ -15,7 +16,9 @@ from scipy import stats
 
 from apps.accounts.models import AuditEvent
 from apps.acquisitions.spectra import batch_spectra
+from apps.catalog.models import Batch
 from apps.registry import services
+from apps.registry.comparing import start_comparison
 from apps.registry.head_to_head import rmse_difference
 from apps.registry.models import ModelVersion, StateChange
 from apps.registry.services import NOTHING, load_model, promote, retire, roll_back
@@ -272,3 +275,73 @@ def test_a_model_must_suit_the_instrument_and_the_projects_unit(lab, v1, admin):
 
     lab.project.traits.filter(key="ta").update(unit="%")
     assert "predicts in g/L" in decide(admin, "promote", acid).text
+
+
+def rows_at(client, url, **query):
+    content = client.get(url, {"format": "csv", **query}).getvalue().decode("utf-8-sig")
+    return list(csv.DictReader(io.StringIO(content)))
+
+
+def test_every_table_downloads(lab, v1, admin, run_jobs):
+    v2, later = copy_of(v1, parent=v1), measure(lab, new_batch(lab, "Week 2"), seed=2)
+    decide(admin, "promote", v1, predict_earlier=True)
+    comparison = compare(admin, v2, v1, [lab.batch, later], run_jobs).context["comparison"]
+    first, second = "Strawberry Brix v1", "Strawberry Brix v2"
+
+    def column(url, name, **query):
+        return [row[name] for row in rows_at(admin, url, **query)]
+
+    history = reverse("registry:history", args=[lab.project.pk])
+    assert column(reverse("registry:versions", args=[lab.project.pk]), "parent") == [first, ""]
+    assert column(history, "reason") == ["tested"]
+    assert column(history, "model", table="live") == [first]
+    assert column(history, "model", table="live", on="2020-01-01") == []
+    assert column(v1.get_absolute_url(), "what", table="decisions") == ["promoted"]
+    assert column(v1.get_absolute_url(), "batch") == ["Week 2", lab.batch.name]
+    url = comparison.get_absolute_url()
+    assert column(url, "model", table="versions") == [second, first]
+    counted = [row for row in rows_at(admin, url) if row["counted"] == "yes"]
+    errors = [float(row["measured"]) - float(row[first]) for row in counted]
+    rmse = float(column(url, "rmse", table="versions")[1])
+    assert np.sqrt(np.mean(np.square(errors))) == pytest.approx(rmse, rel=1e-4)
+
+
+def test_a_deleted_batch_is_neither_listed_offered_nor_compared(lab, v1, admin, run_jobs):
+    v2, later = copy_of(v1), measure(lab, new_batch(lab, "Week 2"), seed=2)
+    decide(admin, "promote", v1, predict_earlier=True)
+    done = compare(admin, v2, v1, [later], run_jobs).context["comparison"]
+    waiting = start_comparison(v2, v1, [later], lab.qa)
+    Batch.objects.filter(pk=later.pk).update(deleted_at=datetime.now(UTC))
+    run_jobs()
+    for route in "version", "compare":
+        assert "Week 2" not in admin.get(reverse(f"registry:{route}", args=[v1.pk])).text
+    assert "the 1 earlier batch" in admin.get(reverse("registry:promote", args=[v2.pk])).text
+    assert "was asked for: Week 2" in admin.get(done.get_absolute_url()).text
+    assert "Its batches have been deleted" in admin.get(waiting.get_absolute_url()).text
+
+
+def test_the_latest_batches_are_offered_first(lab, v1, admin, monkeypatch):
+    monkeypatch.setattr("apps.registry.batch_picker.LATEST", 1)
+    later, url = measure(lab, new_batch(lab, "Week 2")), reverse("registry:compare", args=[v1.pk])
+    assert list(admin.get(url).context["form"].picker.batches) == [later]
+    assert list(admin.get(f"{url}?all=1").context["form"].picker.batches) == [later, lab.batch]
+
+
+def test_old_results_stand_through_a_promotion_and_a_roll_back(lab, v1, admin, run_jobs):
+    blunt = study(lab, Plan("pls(components=1)", folds=3)).version
+    decide(admin, "promote", v1, predict_earlier=True)
+    run_jobs()
+    results = v1.runs.get().predictions
+    before = list(results.values())
+    decide(admin, "promote", blunt, seen=v1.pk, predict_earlier=True, although_unusable=True)
+    run_jobs()
+    decide(admin, "roll_back", blunt, seen=v1.pk)
+    assert states(v1) == ["production", "retired"]
+    assert list(results.values()) == before
+    assert blunt.runs.get().predictions.count() == len(before) == 30
+
+
+def test_a_model_of_spectra_is_refused_for_a_photo_camera(lab, v1, admin):
+    content = exported(admin, v1)
+    lab.project.instruments.update(kind="photo")
+    assert "it reads spectra" in send(admin, lab, content).text

@@ -1,10 +1,13 @@
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from apps.accounts.access import MemberRequest, requires
 from apps.accounts.permissions import Can
+from apps.catalog.models import Batch
+from apps.pages import exports
 from apps.pages.forms import errors_on, posted
 from apps.pages.paging import page_of
+from apps.registry import tables
 from apps.registry.comparing import start_comparison
 from apps.registry.figures import comparison_figure, names_of
 from apps.registry.forms import ComparisonForm
@@ -14,7 +17,7 @@ from apps.registry.views.waiting import job_cards
 
 @requires(Can.PREDICT, ModelVersion)
 def new_comparison(request: MemberRequest, version: ModelVersion) -> HttpResponse:
-    form = ComparisonForm(posted(request), version)
+    form = ComparisonForm(posted(request), version, "all" in request.GET)
     if form.is_valid():
         with errors_on(form):
             other, batches = form.cleaned_data["other"], form.cleaned_data["batches"]
@@ -23,7 +26,11 @@ def new_comparison(request: MemberRequest, version: ModelVersion) -> HttpRespons
 
 
 @requires(Can.READ, Comparison)
-def comparison_page(request: MemberRequest, comparison: Comparison) -> HttpResponse:
+def comparison_page(request: MemberRequest, comparison: Comparison) -> HttpResponseBase:
+    if exports.is_wanted(request):
+        of_sides = request.GET.get("table") == "versions"
+        table = (tables.sides_table if of_sides else tables.compared_fruit_table)(comparison)
+        return exports.download(request, str(comparison), *table)
     jobs = job_cards(comparison)
     if comparison.result is None:
         comparison.refresh_from_db()
@@ -32,6 +39,9 @@ def comparison_page(request: MemberRequest, comparison: Comparison) -> HttpRespo
         "comparison": comparison,
         "trait": comparison.first.trait,
         "jobs": jobs,
+        "deleted": Batch.with_deleted.exclude(deleted_at=None).filter(
+            pk__in=Comparison.batches.through.objects.filter(comparison=comparison).values("batch")
+        ),
     }
     if result := comparison.result:
         points, difference = result["points"], result["difference"]

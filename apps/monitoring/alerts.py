@@ -16,7 +16,7 @@ def current_reports() -> QuerySet[DriftReport]:
     """One for each version and batch, the latest harvest first."""
     reports = DriftReport.objects.filter(is_current=True)
     named = reports.select_related("batch", "version__trait", "version__instrument")
-    return named.order_by("-batch__harvest_date", "-batch", "-pk")
+    return named.order_by("-batch__harvest_date", "-batch_id", "-pk")
 
 
 def open_alerts(project: Project) -> QuerySet[DriftReport]:

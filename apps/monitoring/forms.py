@@ -25,15 +25,6 @@ class NoteForm(forms.Form):
     )
 
 
-class AddressForm(forms.Form):
-    address = forms.EmailField(
-        label="Your email address",
-        max_length=254,
-        required=False,
-        help_text="For every project in which you are QA or admin. Leave it empty to get no mail.",
-    )
-
-
 class ReportFilter(forms.Form):
     instrument = forms.ModelChoiceField(
         Instrument.objects.none(), required=False, empty_label="All instruments"
@@ -53,9 +44,11 @@ class ReportFilter(forms.Form):
 
 
 class NewTransferForm(BatchesForm):
-    def __init__(self, data: QueryDict | None, parent: ModelVersion, target: Instrument) -> None:
+    def __init__(
+        self, data: QueryDict | None, parent: ModelVersion, target: Instrument, every_batch: bool
+    ) -> None:
         super().__init__(data)
-        picker = BatchPicker(target, parent.crop)
+        picker = BatchPicker(target, parent.crop, latest_only=not every_batch)
         newest = picker.batches.first()
         self.pick_from(picker, lambda batch: batch == newest)
 

@@ -60,8 +60,8 @@ def report_again(context: JobContext, batch: Batch) -> None:
 
 
 @handler(services.MAIL_JOB, Can.REVIEW)
-def mail(context: JobContext, alert: DriftReport) -> None:
-    send_alert(alert)
+def mail(context: JobContext, alert: DriftReport, to: int) -> None:
+    send_alert(alert, to)
 
 
 @handler(transfers.SHEET_JOB, Can.ENTER_READINGS)

@@ -29,11 +29,12 @@ class Outdated(InputError):
 def findings_of(run: Run) -> dict[str, Any]:
     model = load_model(run.version)
     inputs = inputs_of(run, model)
-    if not inputs.values or inputs.acquisitions - set(
-        run.acquisitions.values_list("pk", flat=True)
-    ):
+    predicted = list(run.predictions.values_list("sample__name", flat=True))
+    has_newer_scans = max(inputs.acquisitions, default=0) > run.settings["last_acquisition"]
+    if has_newer_scans or set(predicted).isdisjoint(inputs.samples):
         raise Outdated(f"The scans of {run.batch} have changed. Predict it again.")
     spectra = _with_readings(run, model, inputs)
+    spectra = spectra.take(np.isin(spectra.sample, predicted))
     model = knowing_own_fruit(model, run.version, run.batch, spectra)
     findings = drift_report(model, spectra, _reliabilities(run))
     findings["reasons"] += _cautions(run, inputs)
@@ -63,13 +64,8 @@ def _with_readings(run: Run, model: Model, inputs: Inputs) -> Spectra:
 
 def _scan_times(run: Run) -> dict[int, set[datetime]]:
     instrument = run.version.instrument
-    points = PointScan.objects.filter(
-        acquisition__batch=run.batch_id,
-        acquisition__instrument=instrument,
-        acquisition__withdrawn_at=None,
-        sample__deleted_at=None,
-    )
-    views = current_views([run.batch], instrument).filter(sample__deleted_at=None)
+    points = PointScan.objects.standing([run.batch], instrument)
+    views = current_views([run.batch], instrument)
     times = defaultdict(set)
     for fruit, own, of_table in points.values_list("sample", "taken_at", "acquisition__taken_at"):
         times[fruit].add(own or of_table)
@@ -79,7 +75,7 @@ def _scan_times(run: Run) -> dict[int, set[datetime]]:
 
 
 def _reliabilities(run: Run) -> dict[str, float]:
-    """By fruit, as the mean of its sides. None until every map is made, so that none is picked."""
+    """By fruit, as the mean of its sides. Empty until every map is made."""
     if run.maps.waiting().exists():
         return {}
     made = run.maps.exclude(layers=None).filter(view__sample__deleted_at=None)

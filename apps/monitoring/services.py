@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
@@ -12,8 +11,10 @@ from apps.accounts import audit
 from apps.accounts.models import User
 from apps.catalog.models import Batch
 from apps.jobs.services import enqueue
+from apps.monitoring.mail import recipients
 from apps.monitoring.models import DriftReport, Verdict
 from apps.predictions.models import Run
+from apps.registry.models import State
 from brixel.errors import InputError
 
 REPORT_JOB, AFTER_MAPS_JOB, MAIL_JOB = (
@@ -49,7 +50,7 @@ def save_report(run: Run, findings: dict[str, Any], as_of: datetime) -> None:
     if previous and previous.run_id == run.pk and previous.findings() == findings:
         return
     run.version.refresh_from_db(fields=["state"])
-    is_relied_on = run.version.in_production or run.version_state == "production"
+    is_relied_on = run.version.in_production or run.version_state == State.PRODUCTION
     report = DriftReport(
         run=run,
         batch=run.batch,
@@ -87,14 +88,6 @@ def acknowledge(report: DriftReport, note: str, by: User) -> None:
     audit.record(by, "drift.acknowledged", report, f"Acknowledged the {report}", note=note)
 
 
-@transaction.atomic
-def set_alert_address(user: User, address: str) -> None:
-    if address != user.email:
-        user.email = address
-        user.save(update_fields=["email"])
-        audit.record(user, "user.changed", user, f"{user} changed their address for alerts")
-
-
 def _is_covered(report: DriftReport, acknowledged: DriftReport) -> bool:
     """A note still answers a later report, unless a check has got worse since."""
     before = {name: _GRAVITY[check["level"]] for name, check in acknowledged.checks.items()}
@@ -105,5 +98,7 @@ def _is_covered(report: DriftReport, acknowledged: DriftReport) -> bool:
 
 def _raise_alert(report: DriftReport) -> None:
     audit.record(None, "drift.alerted", report, f"{report.version} drifts on {report.batch}")
-    if settings.MAIL_ALERTS:
-        enqueue(MAIL_JOB, report, title=f"Mail the drift alert for {report.batch}", by=None)
+    # A job each, so that retrying for one bad address mails nobody twice.
+    for user in recipients(report.batch.project):
+        title = f"Mail {user} the drift alert for {report.batch}"
+        enqueue(MAIL_JOB, report, title=title, by=None, to=user.pk)

@@ -1,6 +1,5 @@
 """The tables of these pages as a header and rows, for CSV and XLSX."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -8,9 +7,8 @@ from django.db.models import QuerySet
 from apps.catalog.models import Sample
 from apps.monitoring.models import DriftReport, Fit, Transfer
 from apps.monitoring.wording import CHECKS
+from apps.registry.tables import Table
 from brixel.spectra import WHOLE
-
-Table = tuple[list[str], Iterable[list[Any]]]
 
 _OF_REPORT = ["batch", "model", "instrument"]
 

@@ -11,6 +11,7 @@ from apps.catalog.models import Batch, Instrument, Reading, Sample, Trait
 from apps.jobs.models import ACTIVE
 from apps.jobs.services import enqueue, jobs_of
 from apps.monitoring.models import DriftReport, Transfer
+from apps.registry.batch_picker import scanned_batches
 from apps.registry.derived_traits import PARTS, paired_by
 from apps.registry.models import ModelVersion
 from brixel.errors import InputError
@@ -84,11 +85,6 @@ def transfers_on(batch: Batch) -> QuerySet[Transfer]:
 
 def target_instruments(parent: ModelVersion) -> QuerySet[Instrument]:
     return parent.project.instruments.filter(kind=parent.instrument.kind)
-
-
-def scanned_batches(crop: str, instrument: Instrument) -> QuerySet[Batch]:
-    scans = instrument.acquisitions.filter(withdrawn_at=None)
-    return Batch.objects.filter(crop=crop, pk__in=scans.values("batch"))
 
 
 def pairable_batches(transfer: Transfer) -> QuerySet[Batch]:

@@ -6,7 +6,6 @@ app_name = "monitoring"
 
 urlpatterns = [
     path("projects/<int:pk>/drift/", timeline.timeline, name="timeline"),
-    path("projects/<int:pk>/drift/mail/", timeline.alert_mail, name="mail"),
     path("projects/<int:pk>/transfers/", timeline.transfer_list, name="transfers"),
     path("models/<int:pk>/drift/", timeline.control_chart, name="control_chart"),
     path("batches/<int:pk>/drift/", reports.panel, name="panel"),

@@ -156,14 +156,6 @@ WHITENOISE_USE_FINDERS = True
 USE_I18N = False
 TIME_ZONE = env("BRIXEL_TIME_ZONE", default=tzlocal.get_localzone_name() or "UTC")
 
-# Mail
-
-MAIL_ALERTS = bool(env("BRIXEL_EMAIL_URL", default=""))
-if MAIL_ALERTS:
-    vars().update(env.email_url("BRIXEL_EMAIL_URL"))
-DEFAULT_FROM_EMAIL = env("BRIXEL_EMAIL_FROM", default="") or "brixel@localhost"
-EMAIL_TIMEOUT = 20  # seconds; a silent mail server must not hold a worker for good
-
 # Jobs
 
 JOB_LEASE_SECONDS = env.int("BRIXEL_JOB_LEASE_SECONDS", default=60)

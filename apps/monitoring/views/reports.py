@@ -1,6 +1,5 @@
-from typing import Any
-
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -57,7 +56,7 @@ def check_again(request: MemberRequest, batch: Batch) -> HttpResponse:
     return redirect(batch)
 
 
-def _all_like(report: DriftReport) -> Any:
+def _all_like(report: DriftReport) -> QuerySet[DriftReport]:
     return DriftReport.objects.filter(version=report.version_id, batch=report.batch_id)
 
 

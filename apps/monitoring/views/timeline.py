@@ -1,20 +1,17 @@
-from django.conf import settings
-from django.contrib import messages
 from django.db.models import Prefetch, QuerySet
-from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.http import HttpResponseBase
+from django.shortcuts import render
 
+from apps.accounts import mail
 from apps.accounts.access import MemberRequest, requires
 from apps.accounts.models import Project
 from apps.accounts.permissions import Can
 from apps.monitoring import history, tables
 from apps.monitoring.alerts import current_reports, open_alerts
-from apps.monitoring.forms import AddressForm, ReportFilter
+from apps.monitoring.forms import ReportFilter
 from apps.monitoring.mail import recipients
 from apps.monitoring.models import DriftReport, Fit, Transfer
-from apps.monitoring.services import set_alert_address
 from apps.pages import exports
-from apps.pages.forms import posted
 from apps.pages.paging import page_of
 from apps.registry.models import ModelVersion
 
@@ -35,6 +32,8 @@ def timeline(request: MemberRequest, project: Project) -> HttpResponseBase:
         "form": form,
         "is_filtered": bool(form.lookups()),
         "alerts": alerts[:ALERTS_SHOWN],
+        "sends_mail": mail.is_configured(),
+        "recipients": recipients(project),
         "alert_count": alerts.count(),
         "figure": history.verdict_timeline(plotted),
         "height_px": FRAME_PX + LANE_PX * len(versions),
@@ -78,17 +77,6 @@ def transfer_list(request: MemberRequest, project: Project) -> HttpResponseBase:
     if exports.is_wanted(request):
         return exports.download(request, "Transfers", *tables.transfers_table(transfers))
     return render(request, "monitoring/transfers.html", {"page": page_of(request, transfers)})
-
-
-@requires(Can.REVIEW, Project)
-def alert_mail(request: MemberRequest, project: Project) -> HttpResponse:
-    form = AddressForm(posted(request), initial={"address": request.user.email})
-    if form.is_valid():
-        set_alert_address(request.user, form.cleaned_data["address"])
-        messages.success(request, "Your address is saved.")
-        return redirect("monitoring:mail", project.pk)
-    context = {"form": form, "is_on": settings.MAIL_ALERTS, "recipients": recipients(project)}
-    return render(request, "monitoring/mail.html", context)
 
 
 def _latest(reports: QuerySet[DriftReport], count: int) -> list[DriftReport]:

@@ -33,7 +33,7 @@ def new_transfer(request: MemberRequest, version: ModelVersion) -> HttpResponse:
     """The query may name the `instrument` to transfer to."""
     targets = {str(each.pk): each for each in transfers.target_instruments(version)}
     target = targets.get(request.GET.get("instrument", ""), version.instrument)
-    form = NewTransferForm(posted(request), version, target)
+    form = NewTransferForm(posted(request), version, target, "all" in request.GET)
     if form.is_valid():
         with errors_on(form):
             batches = list(form.cleaned_data["batches"])

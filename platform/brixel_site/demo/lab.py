@@ -60,7 +60,7 @@ class DemoLab:
             with scratch_folder() as folder:
                 write(folder / file_name)
                 upload_file(batch, instrument, folder / file_name, breeder)
-            self._expect(batch.acquisitions.exists, f"{batch} was not imported")
+            self.expect(batch.acquisitions.exists, f"{batch} was not imported")
         return batch
 
     def model(self, batch: Batch, instrument: Instrument, trait: str, plan: Plan) -> ModelVersion:
@@ -68,7 +68,7 @@ class DemoLab:
         versions = instrument.model_versions.filter(crop=batch.crop, trait__key=trait)
         if not versions.exists():
             start_study([batch], instrument, [trait], self.members[Role.BREEDER], plan)
-            self._expect(versions.exists, f"the study of {batch} gave no model")
+            self.expect(versions.exists, f"the study of {batch} gave no model")
         version = versions.earliest("pk")
         if not version.changes.exists():
             promote(version, "The first model of its kind.", self.members[Role.ADMIN])
@@ -83,7 +83,7 @@ class DemoLab:
         while self.project.jobs.filter(state__in=ACTIVE).exists():
             time.sleep(_WATCH_SECONDS)
 
-    def _expect(self, has_happened: Callable[[], bool], otherwise: str) -> None:
+    def expect(self, has_happened: Callable[[], bool], otherwise: str) -> None:
         self.wait()
         if not has_happened():
             failed = self.project.jobs.filter(state=State.FAILED).first()

@@ -60,19 +60,31 @@ def contents_of(upload: Upload, progress: Progress) -> Iterator[Contents]:
         for problem in intake.problems:
             problems.add(problem)
         with problems.noted():
+            _settle_photos(intake)
+        with problems.noted():
             instrument = _instrument(upload, intake)
         yield Contents(upload, intake, choices, awaits_scans, instrument, problems, files)
+
+
+def _settle_photos(intake: Intake) -> None:
+    """Beside spectra, photos are only illustrations."""
+    if intake.spectra:
+        for file in intake.photos:
+            file.kind = "unused"
+    elif intake.photos or (intake.problems and not intake.scans):
+        from brixel.pipelines.photos import refuse_other_formats
+
+        refuse_other_formats(intake)
 
 
 def _instrument(upload: Upload, intake: Intake) -> Instrument | None:
     if intake.scans and intake.spectra:
         cause = "it holds point spectra, but other files are cubes; upload one instrument at a time"
         raise InputError(cause, intake.spectra_files[0])
-    if not (intake.scans or intake.spectra):
-        if intake.photos and not (intake.readings or intake.problems):
-            raise InputError("it holds photos, but no spectra, cubes or readings", upload.name)
+    if not (intake.scans or intake.spectra or intake.photos):
         return None
     kind = Instrument.Kind.HYPERSPECTRAL if intake.scans else Instrument.Kind.SPECTROMETER
+    kind = Instrument.Kind.PHOTO if intake.photos else kind
     project = upload.batch.project
     instrument = upload.instrument
     if instrument is None and upload.new_instrument:
@@ -81,7 +93,8 @@ def _instrument(upload: Upload, intake: Intake) -> Instrument | None:
             project=project, name=upload.new_instrument, kind=kind
         )
     if instrument is None:
-        cause = f"say which {kind.label.lower()} made these scans, or name a new one"
+        made = "took these photos" if intake.photos else "made these scans"
+        cause = f"say which {kind.label.lower()} {made}, or name a new one"
         raise InputError(cause, upload.name)
     if instrument.kind != kind:
         raise InputError(

@@ -34,7 +34,7 @@ class Delivery:
 
     @cached_property
     def has_scans(self) -> bool:
-        return not self.is_new and self.batch.acquisitions.filter(withdrawn_at=None).exists()
+        return not self.is_new and self.batch.acquisitions.in_use().exists()
 
     @cached_property
     def _by_folded_name(self) -> dict[str, set[str]]:

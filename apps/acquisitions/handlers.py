@@ -8,6 +8,7 @@ from apps.acquisitions.choices import only_fitting_instrument
 from apps.acquisitions.contents import contents_of
 from apps.acquisitions.ingest import prepare, publish
 from apps.acquisitions.models import Acquisition, Upload, UploadFile
+from apps.acquisitions.outlining import outline_again, save_outline
 from apps.acquisitions.preview import preview_of
 from apps.acquisitions.resegmenting import save_redone, segment_changed
 from apps.acquisitions.unpacking import unpacked_files
@@ -60,7 +61,17 @@ def segment_again(context: JobContext, acquisition: Acquisition, **changes: Any)
         services.predict(acquisition.batch, context.user)
 
 
+@handler(services.OUTLINE, Can.UPLOAD)
+def outline_photo(context: JobContext, photo: Acquisition, seed: list[float] | None) -> None:
+    fields = outline_again(photo, seed)
+    with context.commit():
+        save_outline(photo, fields, context.user)
+        services.predict(photo.batch, context.user)
+
+
 def _check_waiting(upload: Upload) -> None:
     """An old job may be retried after the upload has moved on."""
+    if upload.batch.deleted_at:
+        raise InputError("its batch has been deleted", upload.name)
     if upload.state != Upload.State.SENT:
         raise InputError(f"it is {upload.get_state_display().lower()}", upload.name)

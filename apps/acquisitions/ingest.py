@@ -12,6 +12,13 @@ from apps.acquisitions.choices import remember_choices
 from apps.acquisitions.contents import Contents
 from apps.acquisitions.destinations import Delivery, deliveries_for
 from apps.acquisitions.models import Acquisition, Upload
+from apps.acquisitions.photo_import import (
+    NewPhoto,
+    name_photos,
+    outline_all,
+    plan_photos,
+    save_photos,
+)
 from apps.acquisitions.point_import import NewPoints, plan_points
 from apps.acquisitions.scan_import import NewGroup, plan_scans
 from apps.acquisitions.segmenting import Segmented, segment
@@ -39,7 +46,12 @@ class Arrival:
             for label in dict.fromkeys(table.batch.tolist())
             if label or not tables
         ]
+        self.named_photos = name_photos(contents)
+        if self.named_photos:
+            # A row that names no batch goes to its fruit's, so it keeps no empty batch in being.
+            labels = [*(each.label for each in self.named_photos), *filter(None, labels)]
         self._by_label = deliveries_for(upload.batch, labels, upload.name)
+        self.photos = plan_photos(self.named_photos, contents, self._by_label)
         self.points: list[NewPoints] = plan_points(contents, self._by_label)
         self.groups: list[NewGroup] = plan_scans(contents, self._by_label)
         self._scanned_in: dict[tuple[Delivery, str], NewGroup] = {}
@@ -48,6 +60,15 @@ class Arrival:
     def deliveries(self) -> list[Delivery]:
         distinct = dict.fromkeys(self._by_label.values())
         return [each for each in distinct if each.samples or each.readings]
+
+    @property
+    def noun(self) -> str:
+        return "photo" if self.named_photos else "scan"
+
+    @property
+    def _sent(self) -> int:
+        intake = self.contents.intake
+        return len(intake.scans) + len(intake.spectra or ()) + len(intake.photos)
 
     def add_fruit(self, group: NewGroup, names: Iterable[str]) -> None:
         for name in names:
@@ -65,11 +86,11 @@ class Arrival:
         from_spectra = {each: dict(each.readings) for each in self._by_label.values()}
         for delivery in from_spectra:
             delivery.readings.clear()
-        come_first = not (intake.scans or intake.spectra or any(d.has_scans for d in from_spectra))
+        come_first = not (self._sent or any(delivery.has_scans for delivery in from_spectra))
         # A file that could not be read may be the one that holds a reading's fruit.
         may_add = contents.awaits_scans or come_first or bool(contents.problems.found)
         for table in intake.readings:
-            deliver_readings(table, self._by_label, may_add, contents.problems)
+            deliver_readings(table, self._by_label, may_add, contents.problems, self.noun)
         # The spectra carry the mean of those replicates too, which is no reading of its own.
         for delivery, by_source in from_spectra.items():
             typed = {_series(each) for readings in delivery.readings.values() for each in readings}
@@ -87,13 +108,13 @@ class Arrival:
             with self.contents.problems.noted():
                 samples[delivery] = delivery.write_samples(by, self.contents.upload.name)
                 results += delivery.write_readings(by, self.contents.problems)
-        intake = self.contents.intake
-        sent = len(intake.scans) + len(intake.spectra or ())
         fresh = sum(len(p.rows) for p in self.points) + sum(len(g.scans) for g in self.groups)
+        fresh += len(self.photos)
         names = [(each, {sample.name for sample in each.samples}) for each in self.deliveries]
         return samples, {
+            "noun": self.noun,
             "scans": fresh,
-            "scans_already_there": sent - fresh,
+            "scans_already_there": self._sent - fresh,
             "fruit": sum(len(own - each.stored_names) for each, own in names),
             "fruit_already_there": sum(len(own & each.stored_names) for each, own in names),
             "readings": sum(result.added for result in results),
@@ -117,6 +138,7 @@ class Prepared:
     arrival: Arrival
     tables: list[Acquisition]
     segmented: list[list[Segmented]]
+    photos: dict[NewPhoto, dict[str, Any]]
 
 
 def prepare(contents: Contents, progress: Progress) -> Prepared:
@@ -125,10 +147,12 @@ def prepare(contents: Contents, progress: Progress) -> Prepared:
     segmented = list(segment([group.sides for group in arrival.groups], within(progress, 0, 0.95)))
     for group, sides in zip(arrival.groups, segmented, strict=True):
         arrival.add_fruit(group, [name for side in sides for name in side.names])
+    outlined = outline_all(arrival.photos, contents.problems, within(progress, 0, 0.95))
+    photos = {photo: result.stored() for photo, result in outlined}
     arrival.add_readings()
     contents.problems.raise_any()
     progress(0.95, "Storing")
-    return Prepared(arrival, [points.stored() for points in arrival.points], segmented)
+    return Prepared(arrival, [points.stored() for points in arrival.points], segmented, photos)
 
 
 def publish(prepared: Prepared, by: User | None) -> list[Batch]:
@@ -146,17 +170,18 @@ def publish(prepared: Prepared, by: User | None) -> list[Batch]:
             points.save(table, samples[points.delivery])
     for group, sides in zip(arrival.groups, prepared.segmented, strict=True):
         group.save(sides, contents, samples[group.delivery])
+    save_photos(prepared.photos, contents, samples)
     upload.instrument, upload.state = instrument or upload.instrument, Upload.State.IMPORTED
     upload.outcome = outcome | {"batches": [each.batch.pk for each in arrival.deliveries]}
     upload.preview = None
     upload.save()
     if upload.instrument:
         remember_choices(upload, upload.instrument)
-    summary = f"Uploaded {upload}: {outcome['scans']} scans, {outcome['readings']} readings"
-    audit.record(by, "upload.imported", upload, summary)
-    scanned = [each.delivery for each in arrival.points] + [
-        each.delivery for each in arrival.groups
-    ]
+    counts = f"{outcome['scans']} {arrival.noun}s, {outcome['readings']} readings"
+    audit.record(by, "upload.imported", upload, f"Uploaded {upload}: {counts}")
+    scanned = [each.delivery for each in arrival.points]
+    scanned += [each.delivery for each in arrival.groups]
+    scanned += [each.delivery for each in arrival.photos]
     return [delivery.batch for delivery in dict.fromkeys(scanned)]
 
 

@@ -1,14 +1,19 @@
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.catalog.models import REGION_LABELS, Batch, Instrument, Sample
 from apps.files.models import StoredFile
+from brixel.photo import outline
 from brixel.spectra import WHOLE, Axis
+
+# For rows that have a `sample`: neither it nor its batch has been deleted.
+OF_LIVE_FRUIT = Q(sample__deleted_at=None, sample__batch__deleted_at=None)
 
 
 class Upload(models.Model):
@@ -77,13 +82,29 @@ class Chunk(models.Model):
         return f"chunk {self.number} of {self.file}"
 
 
+class AcquisitionQuerySet(models.QuerySet["Acquisition"]):
+    def in_use(self) -> Self:
+        """Not withdrawn, and of some fruit that has not been deleted."""
+        own = {"acquisition": OuterRef("pk")}
+        shows_fruit = Exists(PointScan.objects.filter(OF_LIVE_FRUIT, **own)) | Exists(
+            View.objects.current().filter(**own)
+        )
+        return self.filter(shows_fruit, withdrawn_at=None)
+
+
 class Acquisition(models.Model):
-    """One cube, or a batch's rows of one table of spectra."""
+    """One cube, one photo, or a batch's rows of one table of spectra."""
 
     class Kind(models.TextChoices):
         POINTS = "points", "Point spectra"
         LINE = "line", "Line scan"
         ROTATION = "rotation", "Rotation scan"
+        PHOTO = "photo", "Photo"
+
+    class Flag(models.TextChoices):
+        NO_FRUIT = outline.NO_FRUIT, "No fruit found"
+        CUT = outline.CUT, "Cut by the frame"
+        SEVERAL = outline.SEVERAL, "Several fruit"
 
     project_path = "batch__project"
 
@@ -94,7 +115,7 @@ class Acquisition(models.Model):
     name = models.TextField()
     taken_at = models.DateTimeField(default=timezone.now)  # the upload's time, if none is stated
     withdrawn_at = models.DateTimeField(null=True)  # it is kept for the results made from it
-    bands = models.JSONField()  # their centres
+    bands = models.JSONField()  # their centres; a photo has none
     band_unit = models.CharField(max_length=10)
     signal = models.CharField(max_length=20)
     overview = models.JSONField(default=dict)  # a few thinned spectra, for plots
@@ -117,6 +138,15 @@ class Acquisition(models.Model):
     confirmed_at = models.DateTimeField(null=True)
     confirmed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
+    # A photo, as now outlined. It also has a revision, a size and a picture, and in its settings
+    # any `seed` that a user gave. A flagged photo has no features, and is never fitted or graded.
+    flag = models.CharField(max_length=10, choices=Flag, blank=True)
+    features = models.JSONField(default=dict)
+    small_picture = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    thumbnail = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+
+    objects = AcquisitionQuerySet.as_manager()
+
     class Meta:
         ordering = ["pk"]
 
@@ -131,8 +161,18 @@ class Acquisition(models.Model):
         return Axis(np.array(self.bands), self.band_unit)  # type: ignore[arg-type]
 
     @property
+    def is_photo(self) -> bool:
+        return self.kind == self.Kind.PHOTO
+
+    @property
     def awaits_confirmation(self) -> bool:
         return bool(self.tray) and self.confirmed_at is None
+
+    @property
+    def state_label(self) -> str:
+        if self.withdrawn_at:
+            return "Withdrawn"
+        return "To confirm" if self.awaits_confirmation else self.get_flag_display() or "In use"
 
     @property
     def sides(self) -> list["Acquisition"]:
@@ -158,7 +198,7 @@ class Acquisition(models.Model):
 
 
 class AcquisitionFile(models.Model):
-    """A raw file of a cube: its own, a reference's, or its heights."""
+    """The file of a photo, or a raw file of a cube: its own, a reference's, or its heights."""
 
     project_path = "acquisition__batch__project"
 
@@ -173,7 +213,19 @@ class AcquisitionFile(models.Model):
         return self.path
 
 
+class PointScanQuerySet(models.QuerySet["PointScan"]):
+    def standing(self, batches: Any, instrument: Instrument | int) -> Self:
+        return self.filter(
+            OF_LIVE_FRUIT,
+            acquisition__batch__in=batches,
+            acquisition__instrument=instrument,
+            acquisition__withdrawn_at=None,
+        )
+
+
 class PointScan(models.Model):
+    """Joins a row of a table of spectra, or a photo, to its fruit."""
+
     project_path = "sample__batch__project"
 
     acquisition = models.ForeignKey(Acquisition, models.CASCADE, related_name="point_scans")
@@ -182,6 +234,8 @@ class PointScan(models.Model):
     region = models.CharField(max_length=20, choices=REGION_LABELS, default=WHOLE)
     taken_at = models.DateTimeField(null=True)  # where its table says
     descriptions = models.JSONField(null=True)  # those that differ between a fruit's scans
+
+    objects = PointScanQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]
@@ -192,7 +246,7 @@ class PointScan(models.Model):
 
 class ViewQuerySet(models.QuerySet["View"]):
     def current(self) -> Self:
-        return self.filter(is_current=True)
+        return self.filter(OF_LIVE_FRUIT, is_current=True)
 
 
 class View(models.Model):

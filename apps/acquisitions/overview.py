@@ -1,6 +1,6 @@
 """A few thinned spectra, kept as JSON so that a page can plot them without opening a file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,9 @@ def spread(count: int, most: int) -> Array:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def spectra_figure(overviews: Sequence[dict[str, Any]], signal: str) -> dict[str, Any]:
+def spectra_figure(
+    overviews: Sequence[dict[str, Any]], signal: str, without: Collection[str] = ()
+) -> dict[str, Any]:
     lines = [
         {
             "x": overview["bands"],
@@ -43,6 +45,7 @@ def spectra_figure(overviews: Sequence[dict[str, Any]], signal: str) -> dict[str
         }
         for overview in overviews
         for name, spectrum in zip(overview["names"], overview["spectra"], strict=True)
+        if name not in without
     ]
     layout = {
         "showlegend": False,

@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.acquisitions.contents import Contents
 from apps.acquisitions.destinations import Delivery
-from apps.acquisitions.models import Acquisition, PointScan
+from apps.acquisitions.models import OF_LIVE_FRUIT, Acquisition, PointScan
 from apps.acquisitions.overview import overview_of
 from apps.acquisitions.point_values import on_one_axis, read_values, store_values, stored_table
 from apps.acquisitions.table_rows import Row, deliver_scanned, rows_of
@@ -115,7 +115,7 @@ def _is_stored(row: Row, part: Spectra, at: int, stored: dict[str, set[int]]) ->
 def _tables(delivery: Delivery, instrument: Instrument | None) -> list[Acquisition]:
     if delivery.is_new or not (instrument and instrument.pk):
         return []
-    return list(delivery.batch.acquisitions.filter(instrument=instrument, withdrawn_at=None))
+    return list(delivery.batch.acquisitions.in_use().filter(instrument=instrument))
 
 
 def _stored_scans(delivery: Delivery, instrument: Instrument | None) -> dict[str, set[int]]:
@@ -123,7 +123,7 @@ def _stored_scans(delivery: Delivery, instrument: Instrument | None) -> dict[str
     stored = defaultdict(set)
     for table in _tables(delivery, instrument):
         values = read_values(table)
-        for row, name in table.point_scans.values_list("row", "sample__name"):
+        for row, name in table.point_scans.filter(OF_LIVE_FRUIT).values_list("row", "sample__name"):
             stored[name].add(hash(values[row].tobytes()))
     return dict(stored)
 

@@ -10,11 +10,12 @@ from apps.accounts.models import User
 from apps.acquisitions.contents import Contents
 from apps.acquisitions.ingest import Arrival
 from apps.acquisitions.overview import overview_of, spread
+from apps.acquisitions.photo_import import name_photos
+from apps.acquisitions.photo_preview import look_at_photos, with_photos
 from apps.acquisitions.segmenting import find_fruit
 from brixel.errors import InputError
 from brixel.imaging.extract import Extract, extract
 from brixel.parallel import ordered_map
-from brixel.pipelines.intake import Intake
 from brixel.pipelines.pairing import Fruit
 from brixel.progress import Progress
 from brixel.spectra import WHOLE
@@ -28,10 +29,11 @@ _ASKED_ELSEWHERE = ("has no scan yet", "that was given a role")
 
 def preview_of(contents: Contents, by: User | None, progress: Progress) -> dict[str, Any]:
     intake, problems = contents.intake, contents.problems
-    preview = _describe(intake) | {"outcome": {}, "batches": [], "trays": {}}
+    preview = _describe(contents) | {"outcome": {}, "batches": [], "trays": {}}
     with problems.noted():
         arrival = Arrival(contents)
         preview |= _look_at_scans(arrival, progress)
+        preview |= look_at_photos(arrival, progress) if intake.photos else {}
         arrival.add_readings()
         preview["batches"] = [
             {"name": d.batch.name, "is_new": d.is_new, "fruit": len({s.name for s in d.samples})}
@@ -63,14 +65,14 @@ def _with_projects_unit(query: InputError, contents: Contents) -> InputError:
     return query
 
 
-def _describe(intake: Intake) -> dict[str, Any]:
-    spectra = intake.spectra
+def _describe(contents: Contents) -> dict[str, Any]:
+    intake, spectra = contents.intake, contents.intake.spectra
     tables = [*([spectra] if spectra else []), *intake.readings]
     # What went wrong or unused matters most, should the list be cut short.
     files = sorted(
         intake.files, key=lambda file: file.kind not in ("unreadable", "skipped", "unused")
     )
-    listed = intake.fruit
+    listed = with_photos(intake.fruit, name_photos(contents)) if intake.photos else intake.fruit
     if len(listed) > ROWS_SHOWN:
         listed = sorted(listed, key=lambda fruit: bool(fruit.scans or fruit.known))
     return {
@@ -81,7 +83,7 @@ def _describe(intake: Intake) -> dict[str, Any]:
         "signals": list(dict.fromkeys(signal for file in files for signal in file.signals)),
         "traits": list(dict.fromkeys(key for table in tables for key in table.traits)),
         "fruit": [_fruit_row(fruit) for fruit in listed[:ROWS_SHOWN]],
-        "fruit_count": len(intake.fruit),
+        "fruit_count": len(listed),
         "axis": str(spectra.axis) if spectra else "",
         "signal": spectra.signal if spectra else "reflectance",
         "overview": spectra and overview_of(spectra.values, spectra.axis, spectra.sample.tolist()),

@@ -6,10 +6,11 @@ from typing import Any
 
 from apps.accounts import audit
 from apps.accounts.models import User
-from apps.acquisitions.models import Acquisition
+from apps.acquisitions.models import Acquisition, View
 from apps.acquisitions.naming import Known, history_of
 from apps.acquisitions.opening import opened_scan
 from apps.acquisitions.segmenting import Segmented, Side, segment
+from apps.catalog.models import Sample
 from apps.catalog.services import NewSample, add_samples
 from brixel.errors import InputError
 from brixel.progress import Progress
@@ -44,17 +45,25 @@ def save_redone(redone: Redone, by: User | None) -> None:
         stored = Acquisition.objects.select_for_update().get(pk=side.pk)
         if stored.revision != side.revision or stored.withdrawn_at:
             raise InputError("it was changed meanwhile; look at it again", side.name)
-        before = set(stored.views.current().values_list("sample__name", flat=True))
+        before = set(stored.views.filter(is_current=True).values_list("sample__name", flat=True))
         flipped = stored.settings["flip"] != segmented.facts["settings"]["flip"]
         needs_confirming |= flipped or before != set(segmented.names)
         stored.views.update(is_current=False)
         stored.revision += 1
-        new = [NewSample(name) for name in segmented.names]
-        segmented.save(stored, add_samples(stored.batch, new, by, stored.name))
+        deleted = _deleted_fruit(stored)
+        new = [NewSample(name) for name in segmented.names if name not in deleted]
+        segmented.save(stored, add_samples(stored.batch, new, by, stored.name) | deleted)
         audit.record(by, "scan.segmented", stored, f"Segmented {stored} in {stored.batch} again")
     if needs_confirming:
         sides = [side.pk for side in redone[0][0].sides]
         Acquisition.objects.filter(pk__in=sides).update(confirmed_at=None, confirmed_by=None)
+
+
+def _deleted_fruit(scan: Acquisition) -> dict[str, Sample]:
+    """By name. Segmenting finds them again, and must not bring them back as new fruit."""
+    seen = View.objects.filter(acquisition__in=scan.sides).values("sample")
+    deleted = Sample.with_deleted.filter(pk__in=seen).exclude(deleted_at=None)
+    return {sample.name: sample for sample in deleted}
 
 
 def _apexes(side: Acquisition, changed: Mapping[str, str]) -> dict[str, str]:

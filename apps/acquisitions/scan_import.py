@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+from django.db.models import Exists, OuterRef
+
 from apps.acquisitions.contents import Contents
 from apps.acquisitions.destinations import Delivery
-from apps.acquisitions.models import Acquisition, AcquisitionFile
+from apps.acquisitions.models import OF_LIVE_FRUIT, Acquisition, AcquisitionFile, View
 from apps.acquisitions.naming import Known, history_of
 from apps.acquisitions.opening import layout_of
 from apps.acquisitions.segmenting import Segmented, Side
@@ -93,6 +95,8 @@ def _by_tray(delivery: Delivery, contents: Contents) -> dict[str, list[Acquisiti
     by_tray = defaultdict(list)
     if not delivery.is_new and contents.instrument and contents.instrument.pk:
         own = delivery.batch.acquisitions.filter(instrument=contents.instrument)
+        # A cube whose fruit were all deleted may be sent again.
+        own = own.filter(Exists(View.objects.filter(OF_LIVE_FRUIT, acquisition=OuterRef("pk"))))
         for each in own.defer("bands", "overview").prefetch_related("files").order_by("-pk"):
             by_tray[tray_and_side(each.name)[0].casefold()].append(each)
     return by_tray

@@ -22,8 +22,8 @@ from brixel.errors import InputError
 from brixel.formats.choices import Choices
 from brixel.instrument import ScanSettings
 
-UNPACK, CHECK, INGEST, SEGMENT = (
-    f"acquisitions.{name}" for name in ("unpack", "check", "ingest", "segment")
+UNPACK, CHECK, INGEST, SEGMENT, OUTLINE = (
+    f"acquisitions.{name}" for name in ("unpack", "check", "ingest", "segment", "outline")
 )
 _TITLES = {UNPACK: "Receive", CHECK: "Check", INGEST: "Import"}
 
@@ -106,7 +106,7 @@ def segment_again(
     apexes: Mapping[int, str] | None = None,
 ) -> Job:
     """What is given changes, and the rest stays. `apexes` go by the fruit's id."""
-    if scan.withdrawn_at or scan.kind == Acquisition.Kind.POINTS:
+    if scan.withdrawn_at or scan.kind == Acquisition.Kind.POINTS or scan.is_photo:
         raise InputError("only a cube that is still in its batch can be segmented", scan.name)
     changes: dict[str, Any] = {"settings": dict(settings or {})}
     for apex in {*(apexes or {}).values(), None}:
@@ -118,6 +118,16 @@ def segment_again(
             raise InputError("the offset of its heights is not a number", scan.name)
         changes["height_offset_px"] = list(height_offset_px)
     return enqueue(SEGMENT, scan, title=f"Segment {scan} again", by=by, **changes)
+
+
+def outline_again(photo: Acquisition, seed: Sequence[float] | None, by: User | None) -> Job:
+    """`seed` is a point on the fruit, in percent across and down. With none, one is sought."""
+    if photo.withdrawn_at or not photo.is_photo:
+        raise InputError("only a photo that is still in its batch can be outlined", photo.name)
+    if seed and not all(0 <= percent <= 100 for percent in seed):
+        raise InputError("that point lies outside the photo", photo.name)
+    title = f"Outline {photo} again"
+    return enqueue(OUTLINE, photo, title=title, by=by, seed=list(seed) if seed else None)
 
 
 def newer_settings(scan: Acquisition) -> dict[str, Any]:
@@ -137,8 +147,8 @@ def take_instrument_settings(scans: Sequence[Acquisition], by: User) -> None:
 
 def unconfirmed_trays(batch: Batch) -> QuerySet[Acquisition]:
     """The first side of each."""
-    waiting = batch.acquisitions.filter(withdrawn_at=None, confirmed_at=None, first_side=None)
-    return waiting.exclude(tray="")
+    waiting = batch.acquisitions.filter(confirmed_at=None, first_side=None)
+    return waiting.exclude(tray="").in_use()
 
 
 @transaction.atomic

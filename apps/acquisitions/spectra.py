@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,11 +10,13 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from apps.acquisitions.labelling import Labeller, ScanRow
 from apps.acquisitions.models import Acquisition, PointScan, View
+from apps.acquisitions.photo_values import feature_values, stored_photos, weights_of
 from apps.acquisitions.point_values import on_one_axis, read_values, stored_table
 from apps.catalog.models import Batch, Instrument, Reading, Sample, Trait
 from brixel.errors import InputError
+from brixel.photo.features import AXIS, WEIGHT
 from brixel.progress import Progress
-from brixel.spectra import Spectra
+from brixel.spectra import WHOLE, Spectra
 
 if TYPE_CHECKING:
     from brixel.imaging.contest import Contest, Showing
@@ -25,8 +28,14 @@ TRUSTED = Q(acquisition__tray="") | Q(acquisition__confirmed_at__isnull=False)
 
 
 def instruments_of(batch: Batch) -> QuerySet[Instrument]:
-    used = batch.acquisitions.filter(withdrawn_at=None).values("instrument")
+    used = batch.acquisitions.in_use().values("instrument")
     return Instrument.objects.filter(pk__in=used)
+
+
+def deleted_names(batch: Batch) -> set[str]:
+    """Those of its deleted fruit that no other fruit has taken since."""
+    deleted = Sample.with_deleted.filter(batch=batch).exclude(name__in=batch.samples.values("name"))
+    return set(deleted.values_list("name", flat=True))
 
 
 def current_views(batches: Sequence[Batch], instrument: Instrument) -> QuerySet[View]:
@@ -48,11 +57,9 @@ def batch_spectra(
     batches = list(batches)
     if instrument.kind == Instrument.Kind.HYPERSPECTRAL:
         return _view_spectra(batches, instrument, model, trait)[2]
-    scans = PointScan.objects.filter(
-        acquisition__batch__in=batches,
-        acquisition__instrument=instrument,
-        acquisition__withdrawn_at=None,
-    )
+    if instrument.kind == Instrument.Kind.PHOTO:
+        return _photo_spectra(batches, instrument, model, trait)
+    scans = PointScan.objects.standing(batches, instrument)
     stored = list(
         scans.values_list("acquisition", "row", "sample", "region", "taken_at", "descriptions")
     )
@@ -99,7 +106,7 @@ def fruit_with_readings(batches: Any, instrument: Instrument | None = None) -> d
     by_instrument = Q(acquisition__instrument=instrument) if instrument else Q()
     own = by_instrument & Q(sample=OuterRef("pk"))
     scanned = Sample.objects.filter(batch__in=batches).filter(
-        Exists(PointScan.objects.filter(own, acquisition__withdrawn_at=None))
+        Exists(PointScan.objects.filter(own, acquisition__withdrawn_at=None, acquisition__flag=""))
         | Exists(View.objects.current().filter(own, TRUSTED))
     )
     counts = (
@@ -151,6 +158,26 @@ def _view_spectra(
         plain.values, plain.axis, signal=plain.signal, source=_source(batches), **labeller.columns()
     )
     return views, extracts, labelled
+
+
+def _photo_spectra(
+    batches: list[Batch], instrument: Instrument, model: "Model | None", trait: str
+) -> Spectra:
+    """A weight that no fruit could have stops a study. For a model, that fruit has none."""
+    from brixel.pipelines.photos import is_implausible, with_weights
+
+    if not (photos := stored_photos(batches, instrument)):
+        raise InputError(f"there is no photo by {instrument}", _source(batches))
+    rows = [ScanRow(photo.sample_id, WHOLE, photo.taken_at) for photo in photos]
+    labeller = Labeller(batches, rows, trait, newest=bool(model and not trait))
+    photos = list(compress(photos, labeller.kept))
+    fruit = Sample.objects.filter(batch__in=batches)
+    values = feature_values(photos, weights_of(fruit, instrument.project_id))
+    columns = labeller.columns()
+    columns["descriptions"]["flag"] = np.array([photo.flag for photo in photos])
+    spectra = Spectra(values, AXIS, signal="photo", source=_source(batches), **columns)
+    weights = values[:, WEIGHT]
+    return with_weights(spectra, np.where(is_implausible(weights) & bool(model), np.nan, weights))
 
 
 def _need_scans(scans: Sequence[Any], batches: list[Batch], instrument: Instrument) -> None:

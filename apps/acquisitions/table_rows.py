@@ -94,7 +94,7 @@ def new_readings(name: str, row: Row) -> Iterator[NewReading]:
 
 
 def deliver_readings(
-    table: Readings, deliveries: dict[str, Delivery], may_add: bool, problems: Problems
+    table: Readings, deliveries: dict[str, Delivery], may_add: bool, problems: Problems, noun: str
 ) -> None:
     """Rows of one fruit are replicates. A pool's reading may stand on each member's row."""
     unknown, pooled = [], set[tuple[Any, ...]]()
@@ -112,7 +112,7 @@ def deliver_readings(
                 delivery.readings[table.source].append(reading)
                 pooled.add(juice)
     for at, name, delivery in unknown[:MOST_PER_FILE]:
-        problems.add(table.error(at, _no_such_fruit(name, delivery)))
+        problems.add(table.error(at, _no_such_fruit(name, delivery, noun)))
     if (more := len(unknown) - MOST_PER_FILE) > 0:
         problems.add(InputError(f"{more} more rows are for unknown fruit", table.source))
 
@@ -174,12 +174,12 @@ def _holder(row: Row, deliveries: dict[str, Delivery]) -> Delivery:
     return holders.pop() if len(holders) == 1 else deliveries[""]
 
 
-def _no_such_fruit(name: str, delivery: Delivery) -> str:
+def _no_such_fruit(name: str, delivery: Delivery, noun: str) -> str:
     names = [*delivery.stored_names, *(sample.name for sample in delivery.samples)][:2_000]
     near = [other for other in names if bare_name(other).lstrip("0") == bare_name(name).lstrip("0")]
     near = near or difflib.get_close_matches(name, names, n=1)
     hint = f"; did you mean '{near[0]}'?" if near else ""
-    return f"there is no scan of fruit '{name}' in {delivery.batch}{hint}"
+    return f"there is no {noun} of fruit '{name}' in {delivery.batch}{hint}"
 
 
 def _with_acid(unit: str, acid: str) -> str:

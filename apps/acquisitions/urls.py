@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.acquisitions.views import previews, scans, sending
+from apps.acquisitions.views import photos, previews, scans, sending
 
 app_name = "acquisitions"
 
@@ -21,6 +21,13 @@ urlpatterns = [
     path("scans/<int:pk>/withdraw/", scans.withdraw, name="withdraw"),
     path("scans/<int:pk>/picture.png", scans.scan_picture, name="picture"),
     path("scans/<int:pk>/contours.png", scans.contours, name="contours"),
+    path("batches/<int:pk>/photos/", photos.photo_list, name="photos"),
+    path("scans/<int:pk>/outline/", photos.outline, name="outline"),
+    path("scans/<int:pk>/large.jpg", photos.photo_picture, {"size": "picture"}, "large_photo"),
+    path(
+        "scans/<int:pk>/small.jpg", photos.photo_picture, {"size": "small_picture"}, "small_photo"
+    ),
+    path("scans/<int:pk>/fruit.jpg", photos.photo_picture, {"size": "thumbnail"}, "thumbnail"),
     path("scan-files/<int:pk>/", scans.raw_file, name="raw_file"),
     path("views/<int:pk>/portrait.png", scans.portrait, name="portrait"),
 ]

@@ -19,8 +19,8 @@ _BARS = {
 }
 
 
-def distribution_figure(run: Run) -> Figure:
-    edges = np.array(run.summary["edges"])
+def distribution_figure(run: Run, summary: dict[str, Any]) -> Figure:
+    edges = np.array(summary["edges"])
     bars = [
         {
             "type": "bar",
@@ -32,7 +32,7 @@ def distribution_figure(run: Run) -> Figure:
             "hovertemplate": "%{y} near %{x:.3g}",
         }
         for status, marker in _BARS.items()
-        if any(counts := run.summary["bins"][status])
+        if any(counts := summary["bins"][status])
     ]
     layout = {
         "barmode": "stack",

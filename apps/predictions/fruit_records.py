@@ -76,13 +76,17 @@ def history_of(
     """Newest first."""
     corrections = Correction.objects.filter(_owned(sample))
     events = [
-        *(Event(s.upload.created_at, f"Scan {s} uploaded", s.upload.created_by) for s in scans),
-        *(Event(s.withdrawn_at, f"Scan {s} withdrawn", None) for s in scans if s.withdrawn_at),
+        *(Event(s.upload.created_at, f"{_named(s)} uploaded", s.upload.created_by) for s in scans),
+        *(Event(s.withdrawn_at, f"{_named(s)} withdrawn", None) for s in scans if s.withdrawn_at),
         *(Event(r.entered_at, f"{_measured(r)} entered", None) for r in readings),
         *map(_corrected, corrections.select_related("trait", "entered_by")),
         *(Event(run.created_at, f"Predicted by {run.version}", run.created_by) for run in runs),
     ]
     return sorted(events, key=lambda event: event.at, reverse=True)[:MOST_EVENTS]
+
+
+def _named(scan: Acquisition) -> str:
+    return f"{'Photo' if scan.is_photo else 'Scan'} {scan}"
 
 
 def _owned(sample: Sample) -> Q:

@@ -5,20 +5,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 
-from apps.acquisitions.models import Acquisition, PointScan, View
+from apps.acquisitions.models import OF_LIVE_FRUIT, Acquisition, PointScan, View
 from apps.acquisitions.pairing import latest
+from apps.acquisitions.photo_values import StoredPhoto, feature_values, stored_photos, weights_of
 from apps.acquisitions.point_values import read_values
 from apps.acquisitions.spectra import current_views, extract_of
+from apps.catalog.models import Instrument
 from apps.predictions.models import Run
 from brixel.errors import InputError
 from brixel.imaging.corrections import CORRECTIONS
 from brixel.imaging.extract import Extract
 from brixel.imaging.spec import ImagingSpec
 from brixel.model import Model
-from brixel.spectra import Array, Spectra
+from brixel.photo.features import AXIS, WEIGHT
+from brixel.photo.outline import FLAGS
+from brixel.pipelines.photos import is_implausible, needs_weight
+from brixel.spectra import WHOLE, Array, Spectra
 
 
 @dataclass
@@ -34,17 +40,17 @@ class Inputs:
     refusals: list[str] = field(default_factory=list)
 
     @contextmanager
-    def refusing(self, scan: Acquisition) -> Iterator[None]:
+    def refusing(self, name: str) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self.refusals.append(f"{scan}: {error.cause}")
+            self.refusals.append(f"{name}: {error.cause}")
 
-    def add(self, scan: Acquisition, values: Array, samples: list[str], regions: list[str]) -> None:
+    def add(self, acquisition: int, values: Array, samples: list[str], regions: list[str]) -> None:
         self.values.append(values)
         self.samples += samples
         self.regions += regions
-        self.acquisitions.add(scan.pk)
+        self.acquisitions.add(acquisition)
 
     def spectra(self, model: Model, batch_name: str) -> Spectra:
         return Spectra(
@@ -64,6 +70,8 @@ def inputs_of(run: Run, model: Model) -> Inputs:
     inputs = Inputs()
     _add_views(inputs, run, model)
     _add_tables(inputs, run, model)
+    if run.version.instrument.kind == Instrument.Kind.PHOTO:
+        _add_photos(inputs, run, model)
     return inputs
 
 
@@ -72,10 +80,10 @@ def _add_views(inputs: Inputs, run: Run, model: Model) -> None:
     last_day = _last_days([(view.sample_id, view.acquisition.taken_at) for view in views])
     for view in views:
         if view.acquisition.taken_at in last_day[view.sample_id]:
-            with inputs.refusing(view.acquisition):
+            with inputs.refusing(view.acquisition.name):
                 extract = extract_of(view)
                 names = [extract.name] * len(extract.regions)
-                inputs.add(view.acquisition, _corrected(extract, model), names, extract.regions)
+                inputs.add(view.acquisition_id, _corrected(extract, model), names, extract.regions)
                 inputs.views.append(view)
 
 
@@ -97,7 +105,9 @@ def _add_tables(inputs: Inputs, run: Run, model: Model) -> None:
     tables = run.batch.acquisitions.filter(
         instrument=run.version.instrument_id, kind=Acquisition.Kind.POINTS, withdrawn_at=None
     ).in_bulk()
-    scans = list(PointScan.objects.filter(acquisition__in=tables).select_related("sample"))
+    scans = list(
+        PointScan.objects.filter(OF_LIVE_FRUIT, acquisition__in=tables).select_related("sample")
+    )
     times = [
         (scan.sample_id, scan.taken_at or tables[scan.acquisition_id].taken_at) for scan in scans
     ]
@@ -106,7 +116,7 @@ def _add_tables(inputs: Inputs, run: Run, model: Model) -> None:
         if taken_at in last_day[fruit]:
             by_table[tables[scan.acquisition_id]].append(scan)
     for table in sorted(by_table, key=lambda table: table.signal != model.signal):
-        with inputs.refusing(table):
+        with inputs.refusing(table.name):
             _add_table(inputs, table, by_table[table], model)
 
 
@@ -116,7 +126,28 @@ def _add_table(inputs: Inputs, table: Acquisition, scans: list[PointScan], model
         raise InputError(f"its signal is {table.signal}, but the others' is {inputs.signal}")
     inputs.signal = table.signal
     values = read_values(table)[[scan.row for scan in scans]][:, bands]
-    inputs.add(table, values, [s.sample.name for s in scans], [s.region for s in scans])
+    inputs.add(table.pk, values, [s.sample.name for s in scans], [s.region for s in scans])
+
+
+def _add_photos(inputs: Inputs, run: Run, model: Model) -> None:
+    inputs.signal = "photo"
+    photos = stored_photos([run.batch], run.version.instrument)
+    last_day = _last_days([(photo.sample_id, photo.taken_at) for photo in photos])
+    photos = [photo for photo in photos if photo.taken_at in last_day[photo.sample_id]]
+    values = feature_values(photos, weights_of(run.batch.samples.all(), run.batch.project_id))
+    features = AXIS.locate(model.axis, run.batch.name)
+    for photo, row in zip(photos, values, strict=True):
+        with inputs.refusing(photo.name):
+            _check_photo(photo, row[WEIGHT], model)
+            inputs.add(photo.acquisition, row[None, features], [photo.sample], [WHOLE])
+
+
+def _check_photo(photo: StoredPhoto, weight_g: Any, model: Model) -> None:
+    if photo.flag:
+        raise InputError(FLAGS[photo.flag])
+    if (np.isnan(weight_g) or is_implausible(weight_g)) and needs_weight(model):
+        has = "has none" if np.isnan(weight_g) else f"cannot weigh {weight_g:g} g"
+        raise InputError(f"the model needs each fruit's weight, and {photo.sample} {has}")
 
 
 def _last_days(scans: Sequence[tuple[int, datetime]]) -> dict[int, frozenset[datetime]]:

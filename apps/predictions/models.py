@@ -3,7 +3,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.acquisitions.models import Acquisition, View
+from apps.acquisitions.models import OF_LIVE_FRUIT, Acquisition, View
 from apps.catalog.models import REGION_LABELS, Batch, Sample
 from apps.files.models import StoredFile
 from apps.registry.models import ModelVersion, State
@@ -32,7 +32,7 @@ class Run(models.Model):
     acquisitions = models.ManyToManyField(Acquisition, related_name="runs")  # those it used
     settings = models.JSONField(default=dict)
     refusals = models.JSONField(default=list)  # a sentence for each scan that it could not use
-    summary = models.JSONField(default=dict)  # see `values.summary_of`
+    summary = models.JSONField(default=dict)  # pages show `summary.summary_now`
 
     class Meta:
         ordering = ["-pk"]
@@ -42,6 +42,15 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("predictions:run", args=[self.pk])
+
+    @property
+    def is_of_photos(self) -> bool:
+        return bool(self.version.card["signal"] == "photo")
+
+
+class PredictionManager(models.Manager["Prediction"]):
+    def get_queryset(self) -> models.QuerySet["Prediction"]:
+        return super().get_queryset().filter(OF_LIVE_FRUIT)
 
 
 class Prediction(models.Model):
@@ -63,6 +72,9 @@ class Prediction(models.Model):
     scans = models.PositiveIntegerField()
     fitted = models.BooleanField()  # the model was fitted on this fruit
 
+    objects = PredictionManager()
+    with_deleted = models.Manager()  # noqa: DJ012  # the line above is a manager too
+
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint("run", "sample", "region", name="one_prediction")]
@@ -74,6 +86,12 @@ class Prediction(models.Model):
 class MapQuerySet(models.QuerySet["Map"]):
     def waiting(self) -> "MapQuerySet":
         return self.filter(layers=None, refusal="")
+
+
+class MapManager(models.Manager["Map"]):
+    def get_queryset(self) -> models.QuerySet["Map"]:
+        deleted = {"view__sample__deleted_at": None, "view__sample__batch__deleted_at": None}
+        return super().get_queryset().filter(**deleted)
 
 
 class Map(models.Model):
@@ -89,7 +107,8 @@ class Map(models.Model):
     figures = models.JSONField(default=dict)  # the fields of MapQuality and of Distribution
     refusal = models.TextField(blank=True)
 
-    objects = MapQuerySet.as_manager()
+    objects = MapManager.from_queryset(MapQuerySet)()
+    with_deleted = MapQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from apps.catalog.models import Batch
 from apps.jobs.models import ACTIVE, STOPPED, Job
 from apps.jobs.models import State as JobState
+from apps.predictions.input_state import has_changed
 from apps.predictions.models import Run
 from apps.predictions.services import RUN_JOBS, jobs_of_run
 from apps.registry.models import State
@@ -35,11 +36,12 @@ def _precedence(run: Run) -> tuple[bool, bool, int]:
 
 
 def is_outdated(run: Run) -> bool:
-    """Whether scans were added, withdrawn or segmented again after its values were worked out."""
+    """Whether its inputs were added to, withdrawn or changed after its values were worked out."""
     scans = run.batch.acquisitions.filter(instrument=run.version.instrument_id)
     changed = Q(pk__gt=run.settings["last_acquisition"], withdrawn_at=None)
     changed |= Q(runs=run, withdrawn_at__isnull=False)
-    return scans.filter(changed).exists() or run.maps.filter(view__is_current=False).exists()
+    segmented_again = run.maps.filter(view__is_current=False)
+    return scans.filter(changed).exists() or segmented_again.exists() or has_changed(run)
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def predict_batch(batch: Batch, version: ModelVersion, by: User | None) -> Run:
 
 def earlier_batches(version: ModelVersion) -> QuerySet[Batch]:
     """Those that it could predict, and neither has nor is about to."""
-    scanned = Acquisition.objects.filter(instrument=version.instrument_id, withdrawn_at=None)
+    scanned = Acquisition.objects.in_use().filter(instrument=version.instrument_id)
     predicted = version.runs.filter(Q(predicted_at__isnull=False) | Q(pk__in=_runs_in(*ACTIVE)))
     batches = Batch.objects.filter(crop=version.crop, pk__in=scanned.values("batch"))
     return batches.exclude(pk__in=predicted.values("batch"))

@@ -4,13 +4,23 @@ from collections.abc import Iterator
 
 from django.db.models import Avg, F, OuterRef, QuerySet, Subquery
 
-from apps.catalog.models import Reading
+from apps.catalog.models import Reading, Sample
+from apps.predictions.grades import Grader
 from apps.predictions.models import Map, Prediction, Run
 
-CSV_COLUMNS = [
+_MODEL_COLUMNS = [
+    *("model", "instrument", "model_state", "model_usable", "model_sha256", "run", "simulated"),
+]
+VALUE_COLUMNS = [
     *("batch", "sample", "region", "trait", "unit", "value", "low", "high", "status", "measured"),
     *("fitted", "scans", "t2", "q", "genotype", "plot"),
-    *("model", "instrument", "model_state", "model_usable", "model_sha256", "run", "simulated"),
+    *_MODEL_COLUMNS,
+]
+CLASS_COLUMNS = ["class", "may_also_be", "sweet_from", "very_sweet_over"]
+MAP_COLUMNS = [
+    *("batch", "sample", "side", "trait", "unit", "value", "low", "high", "status", "area_mean"),
+    *("reliability", "pixel_noise", "averaged_noise", "resolution_mm", "mapped_share"),
+    *("length_mm", "width_mm", "volume_mm3", *_MODEL_COLUMNS),
 ]
 # By the name in a page's address: the label, and the order.
 VALUE_ORDERS = {
@@ -50,9 +60,37 @@ def finished_maps(run: Run, order: str = "batch") -> QuerySet[Map]:
     return rows.order_by(MAP_ORDERS[order][1], "pk")
 
 
-def csv_rows(run: Run) -> Iterator[list[object]]:
+def value_columns(grader: Grader | None) -> list[str]:
+    return VALUE_COLUMNS + (CLASS_COLUMNS if grader else [])
+
+
+def value_rows(
+    run: Run, rows: QuerySet[Prediction], grader: Grader | None
+) -> Iterator[list[object]]:
+    shared, columns = _about(run), value_columns(grader)
+    for row in with_readings(rows).iterator():
+        cells = vars(row) | _fruit(row.sample) | shared
+        if grader:
+            grade = grader.grade(row)
+            graded = grade.name, "; ".join(grade.others), *grader.limits
+            cells |= dict(zip(CLASS_COLUMNS, graded, strict=True))
+        yield [cells[column] for column in columns]
+
+
+def map_rows(run: Run, order: str) -> Iterator[list[object]]:
+    shared = _about(run)
+    for row in finished_maps(run, order).iterator():
+        cells = vars(row.view) | row.figures | vars(row) | _fruit(row.view.sample) | shared
+        yield [cells[column] for column in MAP_COLUMNS]
+
+
+def _fruit(sample: Sample) -> dict[str, str]:
+    return {"sample": sample.name, "genotype": sample.genotype, "plot": sample.plot}
+
+
+def _about(run: Run) -> dict[str, object]:
     version, batch = run.version, run.batch
-    shared = {
+    return {
         "batch": batch.name,
         "trait": version.trait.key,
         "unit": version.trait.unit,
@@ -64,11 +102,3 @@ def csv_rows(run: Run) -> Iterator[list[object]]:
         "run": run.pk,
         "simulated": batch.project.simulated,
     }
-    for row in with_readings(run.predictions.all()).iterator():
-        fruit = {
-            "sample": row.sample.name,
-            "genotype": row.sample.genotype,
-            "plot": row.sample.plot,
-        }
-        cells = vars(row) | fruit | shared
-        yield [cells[column] for column in CSV_COLUMNS]

@@ -8,6 +8,7 @@ urlpatterns = [
     path("batches/<int:pk>/predict/", runs.predict, name="predict"),
     path("runs/<int:pk>/", runs.run_page, name="run"),
     path("runs/<int:pk>/gallery/", runs.gallery, name="gallery"),
+    path("runs/<int:pk>/classes/", runs.classes, name="classes"),
     path("runs/<int:pk>/csv/", runs.csv, name="csv"),
     path("runs/<int:pk>/progress/", runs.progress, name="progress"),
     path("runs/<int:pk>/cancel/", runs.cancel, name="cancel"),

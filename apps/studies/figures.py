@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from apps.registry.figures import GUIDE, Figure, against_measured, dots, names_of, thinned, titled
-from brixel.spectra import Array
+from brixel.photo.features import feature_labels
+from brixel.spectra import Array, Axis
 
 Report = Mapping[str, Any]
 
@@ -55,6 +56,8 @@ def components_figure(report: Report) -> Figure | None:
 
 
 def bands_figure(report: Report) -> Figure:
+    if "photo" in report:
+        return _features_figure(report)
     bands = report["bands"]
 
     def line(name: str, values: Any, axis: str, colour: str, **more: Any) -> Figure:
@@ -77,6 +80,13 @@ def bands_figure(report: Report) -> Figure:
         "shapes": [_across(1)],
     }
     return {"data": data, "layout": layout}
+
+
+def _features_figure(report: Report) -> Figure:
+    labels = feature_labels(Axis(np.array(report["bands"]["positions"]), "feature"))
+    bars = {"type": "bar", "x": labels, "y": report["bands"]["vip"], "marker": {"color": BLUE}}
+    layout = {"xaxis": {"automargin": True}, "yaxis": titled("VIP"), "shapes": [_across(1)]}
+    return {"data": [bars], "layout": layout}
 
 
 def scores_figure(report: Report) -> Figure:

@@ -20,6 +20,7 @@ from brixel.imaging.contest import Contest, Showing
 from brixel.model import Model
 from brixel.pipelines.calibrate import calibrate, fit_row
 from brixel.pipelines.imaging_study import ScanSet, fit_imaging_row, imaging_study
+from brixel.pipelines.photo_study import fit_photo_row, photo_study
 from brixel.pipelines.plan import Plan
 from brixel.progress import Progress
 from brixel.spectra import Spectra
@@ -39,6 +40,8 @@ def todays_data(result: Result) -> Frozen:
     study, trait = result.study, paired_by(result.trait)
     # Oldest first, however they were ticked: the order of the fruit decides their folds.
     batches = list(study.batches.order_by("pk"))
+    if not batches:
+        raise InputError("All of this study's batches have been deleted.")
     if study.is_of_scans:
         views, _, labelled = _view_spectra(batches, study.instrument, None, trait)
         return Frozen(labelled, [view.pk for view in views])
@@ -70,7 +73,8 @@ def fit_trait(result: Result, progress: Progress) -> Outcome:
 
     data, trait, plan = frozen_data(result), result.trait.key, Plan.from_json(result.study.plan)
     if isinstance(data, Spectra):
-        study = calibrate(data, trait, plan, titled)
+        fit = photo_study if result.study.is_of_photos else calibrate
+        study = fit(data, trait, plan, titled)
         return Outcome(draft_of(study.model), study.report, [])
     mapped = imaging_study(data, trait, plan, titled, **result.study.map_options)
     scale = model_scale(mapped.model)
@@ -83,6 +87,8 @@ def model_of_row(result: Result, row: int, progress: Progress) -> Model:
     data, trait, plan = frozen_data(result), result.trait.key, Plan.from_json(result.study.plan)
     own, entry = load_model(result.version), result.report["leaderboard"][row]
     entry = entry | {"recipe": as_one_recipe(entry["recipe"])}
+    if isinstance(data, Spectra) and result.study.is_of_photos:
+        return fit_photo_row(data, own, entry, progress).model
     if isinstance(data, Spectra):
         return fit_row(data, trait, plan, own, entry, progress).model
     return fit_imaging_row(data, trait, plan, own, entry, progress).model

@@ -8,18 +8,23 @@ from apps.registry.batch_picker import BatchPicker
 from apps.registry.derived_traits import DERIVED_TRAITS, PARTS
 from apps.registry.forms import BatchesForm, reason_field
 from apps.studies.models import Study
-from apps.studies.services import as_one_recipe
-from apps.studies.wording import described
+from apps.studies.services import FOR_PHOTOS, as_one_recipe
+from apps.studies.wording import described, photo_methods
+from brixel.photo.classes import DEFAULT_LIMITS
 
 if TYPE_CHECKING:  # elsewhere too the science is imported late, to keep the server's start quick
     from brixel.pipelines.plan import Plan
 
 HIGHEST_BAND = 1e6  # stands for no limit, which JSON cannot hold
-FOR_PHOTOS = "citrus"
+CLASS_LIMITS = {"sweet_from": "Sweet from (°Brix)", "sweet_to": "Very sweet over (°Brix)"}
 LISTS = ("pretreatments", "selectors", "models")
 SETTINGS = (
     *("split", "leave_out", "folds", "test_share", "repeats", "seed"),
     *("max_components", "one_standard_error", "mappable", "acid_unit"),
+)
+FOR_SPECTRA = (
+    *("recipe", "lowest_band", "highest_band", "max_components", "one_standard_error", "mappable"),
+    *(f"typed_{name}" for name in LISTS),
 )
 
 
@@ -62,20 +67,48 @@ class PlanForm(forms.Form):
         label="Keep the automatic model to those that can map scans quickly", required=False
     )
 
-    def __init__(self, data: QueryDict | None) -> None:
-        from brixel.chemometrics.recipe import MODELS, PRETREATMENTS, SELECTOR_LABELS
-        from brixel.pipelines.plan import ACID_UNITS, METHODS, SPLITS, Plan
+    def __init__(self, data: QueryDict | None, instrument: Instrument) -> None:
+        from brixel.pipelines.plan import ACID_UNITS, SPLITS, Plan
 
         super().__init__(data, initial=_as_fields(Plan().to_json()))
-        methods = {key: method.label for key, method in METHODS.items() if key != FOR_PHOTOS}
-        methods["recipe"] = "One recipe"
-        self.fields["method"] = forms.ChoiceField(choices=methods, required=False)
+        self.instrument = instrument
         self.fields["split"] = forms.ChoiceField(choices=SPLITS, required=False)
         self.fields["acid_unit"] = forms.ChoiceField(
             choices={"": "As stated with the readings"} | {unit: unit for unit in ACID_UNITS},
             required=False,
             help_text="A taste index needs it, if the readings state none.",
         )
+        if self.is_for_photos:
+            self._add_photo_fields()
+        else:
+            self._add_spectral_fields()
+
+    @property
+    def is_for_camera(self) -> bool:
+        return self.instrument.kind == Instrument.Kind.HYPERSPECTRAL
+
+    @property
+    def is_for_photos(self) -> bool:
+        return self.instrument.kind == Instrument.Kind.PHOTO
+
+    def _add_photo_fields(self) -> None:
+        for name in FOR_SPECTRA:
+            del self.fields[name]
+        self.fields["method"] = forms.ChoiceField(choices=photo_methods(), required=False)
+        for name, label in CLASS_LIMITS.items():
+            self.fields[name] = forms.FloatField(label=label, required=False)
+
+    def _add_spectral_fields(self) -> None:
+        from brixel.chemometrics.recipe import MODELS, PRETREATMENTS, SELECTOR_LABELS
+        from brixel.pipelines.plan import METHODS
+
+        methods = {key: method.label for key, method in METHODS.items() if key != FOR_PHOTOS}
+        methods["recipe"] = "One recipe"
+        self.fields["method"] = forms.ChoiceField(choices=methods, required=False)
+        if self.is_for_camera:
+            mappable = self.fields["mappable"]
+            mappable.label = "Average the best linear models, in place of the paper's grid"
+            mappable.help_text = "For the automatic method. They are chosen by error alone."
         pretreatments = {key: m.label for key, m in PRETREATMENTS.items() if key != "range"}
         tickable = (
             {"none": "none"} | pretreatments,
@@ -88,6 +121,8 @@ class PlanForm(forms.Form):
 
     def start_from(self, plan: dict[str, Any]) -> None:
         self.initial.update(_as_fields(plan))
+        if self.is_for_photos:
+            return
         if plan["method"] not in dict(self.fields["method"].choices):  # type: ignore[attr-defined]
             self.initial.update(method="recipe", recipe=plan["method"])
         for name in LISTS:
@@ -101,18 +136,28 @@ class PlanForm(forms.Form):
         from brixel.pipelines.plan import Plan
 
         stated = self.cleaned_data
-        plan = {name: stated[name] for name in SETTINGS if stated[name] not in (None, "")}
-        plan["method"] = method = stated["method"] or "auto"
-        if method == "recipe":
+        plan = {name: stated[name] for name in SETTINGS if stated.get(name) not in (None, "")}
+        plan["method"] = stated["method"] or "auto"
+        plan |= self._photo_settings() if self.is_for_photos else self._spectral_settings()
+        return Plan.from_json(plan | {"exclusions": exclusions or []})
+
+    def _photo_settings(self) -> dict[str, Any]:
+        typed = zip(map(self.cleaned_data.get, CLASS_LIMITS), DEFAULT_LIMITS, strict=True)
+        return {"class_limits": [usual if limit is None else limit for limit, usual in typed]}
+
+    def _spectral_settings(self) -> dict[str, Any]:
+        stated = self.cleaned_data
+        plan: dict[str, Any] = {}
+        if stated["method"] == "recipe":
             plan["method"] = as_one_recipe(stated["recipe"])
-        elif method != "auto":
+        elif stated["method"] not in ("", "auto"):
             for name in LISTS:
                 typed = filter(None, map(str.strip, stated[f"typed_{name}"].splitlines()))
                 plan[name] = list(dict.fromkeys([*stated[name], *typed]))
         low, high = stated["lowest_band"], stated["highest_band"]
         if (low, high) != (None, None):
             plan["bands"] = [low or 0.0, HIGHEST_BAND if high is None else high]
-        return Plan.from_json(plan | {"exclusions": exclusions or []})
+        return plan
 
 
 class StudyForm(PlanForm, BatchesForm):
@@ -120,8 +165,7 @@ class StudyForm(PlanForm, BatchesForm):
         self, data: QueryDict | None, instrument: Instrument, crop: str, like: Study | None
     ) -> None:
         """`like` is an earlier study whose choices the form starts from."""
-        super().__init__(data)
-        self.instrument = instrument
+        super().__init__(data, instrument)
         picker = BatchPicker(instrument, crop)
         self.pick_from(picker, lambda batch: any(picker.counts(batch)))
         traits = {trait.key: trait.name for trait in picker.traits}
@@ -133,7 +177,8 @@ class StudyForm(PlanForm, BatchesForm):
         if self.is_for_camera:
             self._add_map_fields()
         self._exclusions = like.plan["exclusions"] if like else []
-        self.fields["exclusions"] = _ticks(dict(enumerate(map(described, self._exclusions))))
+        texts = [described(each, like.noun) for each in self._exclusions] if like else []
+        self.fields["exclusions"] = _ticks(dict(enumerate(texts)))
         if like:
             self.start_from(like.plan)
             self.initial.update(
@@ -142,10 +187,6 @@ class StudyForm(PlanForm, BatchesForm):
                 traits=list(like.results.values_list("trait__key", flat=True)),
                 exclusions=list(range(len(self._exclusions))),
             )
-
-    @property
-    def is_for_camera(self) -> bool:
-        return self.instrument.kind == Instrument.Kind.HYPERSPECTRAL
 
     def kept_exclusions(self) -> list[dict[str, Any]]:
         return [self._exclusions[int(number)] for number in self.cleaned_data["exclusions"]]
@@ -193,6 +234,7 @@ def _ticks(choices: dict[Any, str], required: bool = False) -> forms.MultipleCho
 def _as_fields(plan: dict[str, Any]) -> dict[str, Any]:
     low, high = plan["bands"] or (None, None)
     return plan | {
+        **dict(zip(CLASS_LIMITS, plan["class_limits"], strict=True)),
         "lowest_band": low or None,
         "highest_band": None if high == HIGHEST_BAND else high,
     }

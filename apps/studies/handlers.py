@@ -19,7 +19,7 @@ def freeze_data(context: JobContext, study: Study) -> None:
     from apps.studies.fitting import todays_data
     from apps.studies.frozen import freeze
 
-    context.progress(0, "Reading spectra and readings")
+    context.progress(0, "Gathering the fruit and their readings")
     study.frozen_at = timezone.now()
     results = list(study.results.select_related("trait"))
     for result in results:

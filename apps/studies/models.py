@@ -1,11 +1,12 @@
 from typing import Any
 
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.models import Project, User
-from apps.catalog.models import Batch, Instrument, Trait
+from apps.catalog.models import Batch, Instrument, Sample, Trait
 from apps.files.models import StoredFile
 from apps.registry.models import ModelVersion
 
@@ -38,6 +39,26 @@ class Study(models.Model):
     @property
     def is_of_scans(self) -> bool:
         return bool(self.map_options)
+
+    @property
+    def is_of_photos(self) -> bool:
+        return self.instrument.kind == Instrument.Kind.PHOTO
+
+    @property
+    def noun(self) -> str:
+        return "photo" if self.is_of_photos else "scan"
+
+    @property
+    def all_batches(self) -> models.QuerySet[Batch]:
+        """Deleted ones too, since its frozen data still holds their fruit."""
+        return Batch.with_deleted.filter(studies=self)
+
+    def fruit_deleted_since(self) -> int:
+        if self.frozen_at is None:
+            return 0
+        since = Q(deleted_at__gt=self.frozen_at)
+        since |= Q(deleted_at=None, batch__deleted_at__gt=self.frozen_at)
+        return Sample.with_deleted.filter(since, batch__in=self.all_batches).count()
 
 
 class Result(models.Model):

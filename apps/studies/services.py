@@ -19,6 +19,8 @@ from brixel.errors import InputError
 if TYPE_CHECKING:
     from brixel.pipelines.plan import Exclusion, Plan
 
+FOR_PHOTOS = "citrus"
+
 
 @transaction.atomic
 def start_study(
@@ -38,12 +40,13 @@ def start_study(
     _check_batches(batches, instrument)
     if not traits:
         raise InputError("Choose at least one trait.")
+    plan = plan_for(instrument, plan or Plan())
     is_camera = instrument.kind == Instrument.Kind.HYPERSPECTRAL
     study = Study(
         project=instrument.project,
         crop=batches[0].crop,
         instrument=instrument,
-        plan=(plan or Plan()).to_json(),
+        plan=plan.to_json(),
         map_options={"choice": "quietest", **map_options} if is_camera else {},
         created_by=by,
     )
@@ -76,7 +79,7 @@ def exclude(study: Study, exclusions: Sequence["Exclusion"], by: User | None) ->
     results = study.results.defer("report").select_related("trait")
     _save(
         without,
-        study.batches.all(),
+        study.all_batches,
         [Result(trait=r.trait, frozen_id=r.frozen_id) for r in results],
     )
     queue_run(without)
@@ -121,6 +124,18 @@ def make_candidate(result: Result, row: int, by: User | None) -> Job:
     return enqueue("studies.fit_row", result, title=title, by=by, row=row)
 
 
+def plan_for(instrument: Instrument, plan: "Plan") -> "Plan":
+    """Refuses a method or a step that is for another kind of instrument."""
+    if instrument.kind == Instrument.Kind.PHOTO:
+        from brixel.pipelines.photo_study import plan_for_photos
+
+        plan_for_photos(plan)
+        return replace(plan, method=FOR_PHOTOS) if plan.method == "auto" else plan
+    if plan.method == FOR_PHOTOS:
+        raise InputError(f"The citrus study is for photos, and {instrument} takes none.")
+    return plan
+
+
 def as_one_recipe(recipe: str) -> str:
     """As a plan's method, a bare `pls` would mean PLS after each of several pretreatments."""
     from brixel.pipelines.plan import METHODS
@@ -131,6 +146,8 @@ def as_one_recipe(recipe: str) -> str:
 def _check_batches(batches: Sequence[Batch], instrument: Instrument) -> None:
     if not batches:
         raise InputError("Choose at least one batch.")
+    for batch in (batch for batch in batches if batch.deleted_at):
+        raise InputError(f"{batch} has been deleted.")
     if any(batch.project_id != instrument.project_id for batch in batches):
         raise InputError("The batches and the instrument belong to different projects.")
     if len(crops := sorted({batch.crop for batch in batches})) > 1:
@@ -147,7 +164,7 @@ def _save(study: Study, batches: Iterable[Batch], results: Sequence[Result]) -> 
     project = Project.objects.select_for_update(no_key=True).get(pk=study.project_id)
     study.number = (project.studies.aggregate(last=Max("number"))["last"] or 0) + 1
     study.save()
-    study.batches.set(batches)
+    study.batches.add(*batches)
     study.results.add(*results, bulk=False)
     summary = f"Started {study}, of {', '.join(result.trait.name for result in results)}"
     audit.record(study.created_by, "study.started", study, summary)

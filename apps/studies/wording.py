@@ -7,6 +7,7 @@ from django.urls import reverse
 from apps.registry.models import ModelVersion, State
 from apps.registry.services import in_production_beside
 from apps.studies.models import Result
+from apps.studies.services import FOR_PHOTOS
 from brixel.spectra import WHOLE
 
 # Below this, the RMSE's own 95% interval is wider than about a fifth either way.
@@ -22,14 +23,26 @@ class Step(NamedTuple):
 def method_label(plan: dict[str, Any]) -> str:
     from brixel.pipelines.plan import METHODS
 
-    return METHODS[plan["method"]].label if plan["method"] in METHODS else plan["method"]
+    labels = photo_methods() | {key: method.label for key, method in METHODS.items()}
+    return labels.get(plan["method"]) or str(plan["method"])
 
 
-def described(exclusion: dict[str, Any]) -> str:
+def photo_methods() -> dict[str, str]:
+    from brixel.photo.equations import FORMULAS, WEIGHT_FORMS
+
+    equations = {
+        f"eq{number}": f"Equation {number}" + ", with weight" * (number in WEIGHT_FORMS)
+        for number in FORMULAS
+    }
+    plain = {"ridge": "Ridge", "pls": "PLS", "ols": "OLS"}
+    return {FOR_PHOTOS: "The citrus study: equations and ridge"} | equations | plain
+
+
+def described(exclusion: dict[str, Any], noun: str = "scan") -> str:
     where = [
         part for part in (exclusion["batch"], exclusion["region"]) if part not in (None, WHOLE)
     ]
-    what = f"Scan {exclusion['scan']} of " if exclusion["scan"] else ""
+    what = f"{noun.capitalize()} {exclusion['scan']} of " if exclusion["scan"] else ""
     what += exclusion["sample"] + (f" ({', '.join(where)})" if where else "")
     what += f", for {exclusion['trait']}" if exclusion["trait"] else ""
     return f"{what}: {exclusion['reason']}"
@@ -40,12 +53,14 @@ def next_steps(result: Result, may_promote: bool, may_study: bool) -> list[Step]
     assert version, "only a finished study has next steps"
     steps = []
     if count := len(result.suspects):
-        found = "1 reading or scan looks" if count == 1 else f"{count} readings or scans look"
+        noun = study.noun
+        found = f"1 reading or {noun} looks" if count == 1 else f"{count} readings or {noun}s look"
         steps.append(Step(f"{found} wrong.", "Check the suspects first", "#suspects"))
     if not version.usable:
+        own = "photo" if study.is_of_photos else "spectrum"
         advice = (
             f"Do not promote it. Measure more fruit, with a wider spread of {result.trait}, and "
-            "check that each reading belongs to its spectrum. If that does not help, this "
+            f"check that each reading belongs to its {own}. If that does not help, this "
             "instrument may be unable to see the trait."
         )
         return [*steps, Step(advice)]

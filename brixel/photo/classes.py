@@ -25,6 +25,10 @@ def class_numbers(brix: Array, limits: Limits) -> Array:
     return (brix >= limits[0]).astype(int) + (brix > limits[1])
 
 
+def class_name(brix: float, limits: Limits) -> str:
+    return CLASSES[class_numbers(np.array(brix), limits)]
+
+
 def confusion(readings: Array, predicted: Array, limits: Limits) -> dict[str, Any]:
     """JSON, with `matrix[measured class][predicted class]`. Blank predictions are left out.
 

@@ -24,9 +24,9 @@ def peel_pixels(photo: Photo, outline: Outline) -> Array:
     return photo.pixels[np.asarray(mask)]
 
 
-def outline_picture(photo: Photo, outlines: list[Outline]) -> bytes:
+def outline_picture(photo: Photo, outlines: list[Outline], side: int = PICTURE_SIDE) -> bytes:
     """A JPEG of the whole upright photo. The line is dark and light, to show on any ground."""
-    image = ImageOps.contain(Image.fromarray(photo.pixels), (PICTURE_SIDE, PICTURE_SIDE))
+    image = ImageOps.contain(Image.fromarray(photo.pixels), (side, side))
     draw = ImageDraw.Draw(image)
     for outline in outlines:
         ring = np.vstack([outline.points, outline.points[:1]]) * image.size / outline.frame

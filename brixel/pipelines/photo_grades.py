@@ -7,7 +7,7 @@ import numpy as np
 
 from brixel.errors import InputError
 from brixel.model import OUTSIDE, Model
-from brixel.photo.classes import CLASSES, DEFAULT_LIMITS, Limits, check_limits, class_numbers
+from brixel.photo.classes import DEFAULT_LIMITS, Limits, check_limits, class_name
 from brixel.photo.outline import FLAGS
 from brixel.pipelines.predict import Prediction
 from brixel.spectra import Spectra
@@ -31,7 +31,7 @@ def sweetness_class(
     limits = limits or class_limits(model)
     if value is None or status == OUTSIDE or not (has_classes(model) and model.validation.usable):
         return ""
-    return CLASSES[class_numbers(np.array(value), limits)]
+    return class_name(value, limits)
 
 
 def check_class_limits(model: Model, limits: Limits) -> None:

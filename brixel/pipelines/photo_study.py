@@ -34,8 +34,7 @@ def photo_study(
     """The method `auto` means `citrus`. The report gains `photo` and, for Brix, `classes`."""
     plan = plan or Plan()
     with _naming(spectra.source):
-        if plan.bands or plan.pretreatments or plan.selectors:
-            raise InputError("photos have no bands to choose from or pretreat")
+        plan_for_photos(plan)
         spectra, name, _ = with_trait(spectra, trait, plan.acid_unit)
         plan = replace(plan, bands=_PHOTO_ONLY, exclusions=_with_flagged(spectra, plan.exclusions))
         data = calibration_set({"": spectra}, name, plan)
@@ -53,6 +52,13 @@ def photo_study(
         notes.append(f"Weight was not used, since {_listed(spectra, unweighed)} had none.")
     readings = data.y[study.training_scans[data.first_scan]]
     return _reported(study, _ranks(study.trials, readings) if ranked else [])
+
+
+def plan_for_photos(plan: Plan) -> Plan:
+    """With all the recipes that weighed fruit would allow. What is only for spectra is refused."""
+    if plan.bands or plan.pretreatments or plan.selectors:
+        raise InputError("photos have no bands to choose from or pretreat")
+    return _with_recipes(plan, weighed=True, unweighed_names="")
 
 
 def fit_photo_row(
@@ -115,10 +121,15 @@ def _ranks(trials: list[Trial], readings: Array) -> list[dict[str, Any]]:
     table = rank_sum.figures(trials, readings)
     rows = [
         {"label": trial.candidate.recipe.label, "rank_sum": float(total)}
+        | {"recipe": str(trial.candidate.recipe), "formula": _formula(trial.steps[-1])}
         | dict(zip(rank_sum.FIGURES, row.tolist(), strict=True))
         for trial, row, total in zip(trials, table, rank_sum.rank_sums(table), strict=True)
     ]
     return sorted(rows, key=lambda row: (row["rank_sum"], row["mse"]))
+
+
+def _formula(regressor: object) -> str:
+    return FORMULAS[regressor.number] if isinstance(regressor, Equation) else ""
 
 
 def _reported(study: Study, ranks: list[dict[str, Any]]) -> Study:
@@ -126,7 +137,7 @@ def _reported(study: Study, ranks: list[dict[str, Any]]) -> Study:
     last = model.members[0].steps[-1]
     equation = None
     if isinstance(last, Equation):
-        equation = {"formula": FORMULAS[last.number], "coefficients": last.coefficients}
+        equation = {"formula": _formula(last), "coefficients": last.coefficients}
     classes = None
     if has_classes(model):
         classes = confusion(points["measured"], points["predicted"], class_limits(model))

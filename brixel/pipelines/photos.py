@@ -83,7 +83,7 @@ def measure(photo: Photo, click: tuple[float, float] | None = None) -> Shot:
 
 def measure_all(intake: Intake, progress: Progress = silent) -> list[Shot]:
     """In the order of `intake.photos`."""
-    _refuse_other_formats(intake)
+    refuse_other_formats(intake)
     files, shots = intake.photos, []
     for shot in ordered_map(lambda file: measure(read_photo(file.path, file.name)), files):
         shots.append(shot)
@@ -114,7 +114,7 @@ def spectra_of_shots(
         signal="photo",
         source=source,
     )
-    return spectra if weights_g is None else _weighed(spectra, np.array(weights_g, dtype=float))
+    return spectra if weights_g is None else with_weights(spectra, np.array(weights_g, float))
 
 
 def intake_spectra(intake: Intake, shots: Sequence[Shot], source: str) -> Spectra:
@@ -183,7 +183,7 @@ def grams_per_unit(column: str) -> float | None:
     return _GRAMS[match[1]] if match else None
 
 
-def _refuse_other_formats(intake: Intake) -> None:
+def refuse_other_formats(intake: Intake) -> None:
     """To pass over such a photo would lose its fruit, unless a JPEG of it lies beside it."""
     converted = {file.path.with_suffix("") for file in intake.photos}
     for file in intake.files:
@@ -204,12 +204,16 @@ def _with_readings(spectra: Spectra, readings: Readings) -> Spectra:
         singly = replace(readings, traits=weights, pool=np.full(len(readings), ""))
         column = attach(spectra, singly).traits[name]
         read = replace(read, traits=read.traits | {name: column})
-        read = _weighed(read, column * (grams_per_unit(name) or 1))
+        read = with_weights(read, column * (grams_per_unit(name) or 1))
     return read
 
 
-def _weighed(spectra: Spectra, weights_g: Array) -> Spectra:
-    if len(odd := np.flatnonzero((weights_g < LIGHTEST_G) | (weights_g > HEAVIEST_G))):
+def is_implausible(weights_g: Array) -> Array:
+    return (weights_g < LIGHTEST_G) | (weights_g > HEAVIEST_G)
+
+
+def with_weights(spectra: Spectra, weights_g: Array) -> Spectra:
+    if len(odd := np.flatnonzero(is_implausible(weights_g))):
         raise InputError(
             f"the weight of {_listed(spectra, odd[:1])} is {weights_g[odd[0]]:g} g, which no "
             "citrus fruit weighs; correct it, or state the unit as in 'weight (kg)'",

@@ -10,7 +10,7 @@ from brixel.chemometrics.metrics import robust_sd
 from brixel.chemometrics.space import upper_limit
 from brixel.model import OUTSIDE_RATIO
 from brixel.pipelines.assembly import Assembled
-from brixel.pipelines.calibration_set import CalibrationSet, repeat_numbers
+from brixel.pipelines.calibration_set import CalibrationSet, repeat_numbers, scan_noun
 from brixel.spectra import Array, Spectra, number_by_first_appearance
 
 MAX_SUSPECTS = 200  # of each kind
@@ -28,18 +28,19 @@ def suspects(
         name = {key: column[row] for key, column in names.items()}
         return name | {"scan": None, "kind": kind, "why": why}
 
+    seen = "photo" if data.spectra.signal == "photo" else "spectrum"
     errors = data.y - predicted
     spread = max(robust_sd(errors), 1e-6 * data.y.std())
     # A limit that sound readings pass in about 19 of 20 studies, whatever their size.
     limit = max(3.5, np.sqrt(2 * np.log(10 * len(errors))))
     found = []
     for row in _worst(np.abs(errors - np.median(errors)) / spread, limit):
-        why = f"The reading is {data.y[row]:g}, but its spectrum suggests {predicted[row]:.3g}."
+        why = f"The reading is {data.y[row]:g}, but its {seen} suggests {predicted[row]:.3g}."
         found.append(suspect(row, "reading", why))
     space = built.model.space
     ratio = np.maximum(built.t2 / space.t2_limit, built.q / space.q_limit)
     for row in _worst(ratio, OUTSIDE_RATIO):
-        why = f"Its spectrum is unlike the others: {ratio[row]:.1f} times the limit for T2 or Q."
+        why = f"Its {seen} is unlike the others: {ratio[row]:.1f} times the limit for T2 or Q."
         found.append(suspect(row, "scan", why))
     return found + _odd_repeats(data.scans[variant], data.row_of_scan >= 0, built)
 
@@ -62,7 +63,7 @@ def _odd_repeats(spectra: Spectra, used: Array, built: Assembled) -> list[Suspec
     largest = np.zeros(fruit.max() + 1)
     np.maximum.at(largest, fruit, distances)
     ratio = np.where(distances == largest[fruit], distances / upper_limit(distances), 0)
-    numbers = repeat_numbers(part)
+    numbers, noun = repeat_numbers(part), scan_noun(spectra)
     return [
         {
             "sample": str(spectra.sample[row]),
@@ -70,7 +71,7 @@ def _odd_repeats(spectra: Spectra, used: Array, built: Assembled) -> list[Suspec
             "region": str(spectra.region[row]),
             "scan": int(numbers[row]),
             "kind": "scan",
-            "why": f"Scan {numbers[row]} is unlike the other scans of this fruit.",
+            "why": f"{noun.title()} {numbers[row]} is unlike the other {noun}s of this fruit.",
         }
         for row in rows[_worst(ratio, OUTSIDE_RATIO)]
     ]

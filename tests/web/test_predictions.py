@@ -25,6 +25,7 @@ from brixel.formats.table import read_spectra
 from brixel.pipelines.mapping import map_scans
 from brixel.pipelines.predict import predict
 from brixel.simulate import TRAY_RIG, write_point_spectra, write_scans, write_tray
+from tests.web.downloads import table_at
 from tests.web.predicting import (
     RIG,
     candidate,
@@ -125,7 +126,7 @@ def test_the_csv_names_its_version_and_agrees_with_predict(lab, table, get):
     run = upload(lab, table, lab.spectrometer)
     lab.batch.samples.filter(name="S-000").update(genotype="=1+1")
     rows = list(
-        csv.DictReader(io.StringIO(get("predictions:csv", run).content.decode("utf-8-sig")))
+        csv.DictReader(io.StringIO(get("predictions:csv", run).getvalue().decode("utf-8-sig")))
     )
     expected = predict(point_model(), read_spectra(table))
     assert [float(row["value"]) for row in rows] == pytest.approx([each.value for each in expected])
@@ -243,12 +244,24 @@ def test_the_gallery_sorts(lab, scans, get):
     assert shares == sorted(shares)
 
 
+def test_a_gallery_and_a_fruits_predictions_are_exported(lab, scans, client_of):
+    version = in_production(lab, scan_model(), lab.camera)
+    run, qa = upload(lab, scans, lab.camera), client_of(lab.qa)
+    maps = table_at(qa, reverse("predictions:gallery", args=[run.pk]))
+    assert [float(row["reliability"]) for row in maps] == [
+        each.figures["reliability"] for each in run.maps.all()
+    ]
+    own = table_at(qa, lab.batch.samples.first().get_absolute_url())
+    assert [row["region"] for row in own] == ["whole", "top", "bottom"]
+    assert {row["model"] for row in [*maps, *own]} == {str(version)}
+
+
 def test_pages_make_no_more_queries_for_more_fruit(lab, table, tmp_path, get):
     def queries(run):
         get("predictions:run", run)  # the first visit writes the session
         with CaptureQueriesContext(connection) as made:
             get("predictions:run", run)
-            get("predictions:csv", run)
+            get("predictions:csv", run).getvalue()
         return len(made)
 
     in_production(lab, point_model(), lab.spectrometer)

@@ -20,6 +20,7 @@ from brixel.pipelines.load import load_table
 from brixel.pipelines.plan import Exclusion, Plan
 from tests.web import calibrated
 from tests.web.calibrated import QUICK, measure, mistype, study
+from tests.web.downloads import table_at
 
 ONE_RECIPE = {"method": "recipe", "recipe": "snv+pls", "folds": 3}
 
@@ -255,3 +256,35 @@ def test_lists_ask_no_more_for_more_rows(lab, breeder, route):
 
     queries(0)  # the first visit also writes the session
     assert queries(1) == queries(2)
+
+
+def test_a_camera_is_offered_the_linear_average_as_on_the_command_line(lab, start, breeder):
+    calibrated.scan(lab)
+    assert 'name="mappable"' in breeder.get(reverse("studies:new", args=[lab.project.pk])).text
+    size = breeder.post(reverse("studies:size", args=[lab.camera.pk]), {"mappable": "on"})
+    assert "Automatic" in size.text
+    page = start(mappable="on", folds=2)
+    assert len(load_model(page.context["version"]).members) > 1
+    rows = table_at(breeder, page.context["result"].get_absolute_url(), table="maps")
+    assert len(rows) == len(page.context["report"]["imaging"]["table"])
+
+
+def test_its_tables_are_exported_with_their_model_version(lab, breeder):
+    measure(lab, edit=mistype)
+    result = study(lab, Plan("pls", folds=3, split="spxy"))
+    url, report = result.get_absolute_url(), result.report
+    names = "predictions", "leaderboard", "suspects", "comparison"
+    tables = {name: table_at(breeder, url, table=name) for name in names}
+    assert {row["study_model"] for rows in tables.values() for row in rows} == {str(result.version)}
+    errors = [float(row["measured"]) - float(row["predicted"]) for row in tables["predictions"]]
+    rmse = (sum(error**2 for error in errors) / 30) ** 0.5
+    [listed] = table_at(breeder, reverse("studies:list", args=[lab.project.pk]))
+    assert (listed["model"], float(listed["held_out_rmse"])) == (
+        str(result.version),
+        pytest.approx(rmse),
+    )
+    assert [float(row["held_out_rmse"]) for row in tables["leaderboard"]] == [
+        row["held_out"]["rmse"] for row in report["leaderboard"]
+    ]
+    assert tables["suspects"][0]["sample"] == "S-003"
+    assert breeder.get(url, {"table": "ranks", "format": "csv"}).status_code == 404

@@ -48,10 +48,16 @@ class ChoicesForm(InstrumentChoice):
         initial = {"instrument": upload.instrument_id, "new_instrument": upload.new_instrument}
         super().__init__(data, initial=initial, label_suffix="")
         self.offer_instruments(upload.batch.project_id)
+        self._has_photos = "photo" in preview["kinds"]
+        self._noun = "photo" if self._has_photos else "scan"
         self._simple: list[str] = []
         self._keyed: dict[str, dict[str, str]] = {"roles": {}, "units": {}, "ids": {}}
         if preview["has_tables"]:
             self._add_table_fields()
+        if preview["has_tables"] or self._has_photos:
+            mark = _text("Repeat mark", chosen.get("repeat_mark", ""))
+            mark.help_text = f"With _, the {self._noun}s A_1 and A_2 are repeats of fruit A."
+            self._add_simple("repeat_mark", mark)
         for old, new in chosen.get("ids", {}).items():
             self._add_keyed("ids", old, _text(f"“{old}” becomes", new))
         self._renamed = list(self._keyed["ids"])
@@ -63,7 +69,7 @@ class ChoicesForm(InstrumentChoice):
             required=False,
         )
         if preview["traits"]:
-            label = "Add fruit that have readings but no scan yet"
+            label = f"Add fruit that have readings but no {self._noun} yet"
             initial_await = chosen.get(AWAIT_SCANS, False)
             self._add_simple(
                 AWAIT_SCANS, forms.BooleanField(label=label, required=False, initial=initial_await)
@@ -102,7 +108,7 @@ class ChoicesForm(InstrumentChoice):
             field = _text(f"Unit of {trait_label(key)}", chosen.get("units", {}).get(key, ""))
             field.help_text = "Such as % or g/L." if key == "ta" else ""
             self._add_keyed("units", key, field)
-        options = dict(_OPTIONS)
+        options = {"decimal": _OPTIONS["decimal"]} if self._has_photos else dict(_OPTIONS)
         if "ta" in preview["traits"]:
             options = {
                 "acid": ("Acidity is expressed as", {a: f"{a} acid" for a in ACIDS})
@@ -113,9 +119,6 @@ class ChoicesForm(InstrumentChoice):
             self._add_simple(key, _select(label, _AS_STATED | values, chosen.get(key, "")))
         if "spectrum" not in options and preview["kinds"].get("unreadable"):
             self._add_simple("spectrum", _text("Spectrum to use, if a file has several", ""))
-        mark = _text("Repeat mark", chosen.get("repeat_mark", ""))
-        mark.help_text = "With _, the scans A_1 and A_2 are repeats of fruit A."
-        self._add_simple("repeat_mark", mark)
 
     def _add_simple(self, name: str, field: forms.Field) -> None:
         self.fields[name] = field

@@ -32,6 +32,7 @@ class Migration(migrations.Migration):
                             ("points", "Point spectra"),
                             ("line", "Line scan"),
                             ("rotation", "Rotation scan"),
+                            ("photo", "Photo"),
                         ],
                         max_length=20,
                     ),
@@ -52,6 +53,37 @@ class Migration(migrations.Migration):
                 ("tray", models.TextField(blank=True)),
                 ("side", models.CharField(blank=True, max_length=1)),
                 ("confirmed_at", models.DateTimeField(null=True)),
+                (
+                    "flag",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("no_fruit", "No fruit found"),
+                            ("cut", "Cut by the frame"),
+                            ("several", "Several fruit"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("features", models.JSONField(default=dict)),
+                (
+                    "small_picture",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="files.storedfile",
+                    ),
+                ),
+                (
+                    "thumbnail",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="files.storedfile",
+                    ),
+                ),
                 (
                     "batch",
                     models.ForeignKey(

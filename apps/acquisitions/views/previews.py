@@ -11,7 +11,7 @@ from apps.accounts.access import MemberRequest, requires
 from apps.accounts.permissions import Can
 from apps.acquisitions import services, transfer
 from apps.acquisitions.forms.preview import ChoicesForm
-from apps.acquisitions.models import Upload, UploadFile
+from apps.acquisitions.models import Acquisition, Upload, UploadFile
 from apps.acquisitions.overview import spectra_figure
 from apps.files.responses import download
 from apps.jobs.services import jobs_of
@@ -26,7 +26,7 @@ KINDS = {
     "dark": "Dark reference",
     "heights": "Height map",
     "settings": "Instrument settings",
-    "photo": "Photo, not used",
+    "photo": "Photo",
     "zip": "Zip, unpacked",
     "duplicate": "Another form of a scan",
     "skipped": "Left out",
@@ -88,6 +88,11 @@ def _preview_context(preview: dict[str, Any], form: ChoicesForm) -> dict[str, An
         ],
         "file_count": sum(preview["kinds"].values()),
         "has_cubes": "scan" in preview["kinds"],
+        "has_photos": "photo" in preview["kinds"],
+        "photos": [
+            each | {"flag": dict(Acquisition.Flag.choices).get(each["flag"])}
+            for each in preview.get("photos", [])
+        ],
     }
 
 

@@ -3,7 +3,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -12,46 +13,70 @@ from apps.accounts.access import MemberRequest, requires
 from apps.accounts.permissions import Can
 from apps.acquisitions import services
 from apps.acquisitions.forms.scans import SegmentForm
-from apps.acquisitions.models import Acquisition, AcquisitionFile, View
+from apps.acquisitions.models import OF_LIVE_FRUIT, Acquisition, AcquisitionFile, PointScan, View
 from apps.acquisitions.overview import spectra_figure
+from apps.acquisitions.spectra import deleted_names
+from apps.acquisitions.views.photos import photo_page
 from apps.catalog.forms.instruments import ScanSettingsForm
 from apps.catalog.models import Batch
 from apps.files.responses import download, picture
+from apps.pages import exports
 from apps.pages.forms import errors_as_messages
 from apps.pages.paging import page_of
 
+_COLUMNS = ["batch", "scan", "kind", "instrument", "fruit", "taken_at", "upload", "state"]
+_UPLOAD_COLUMNS = ["batch", "upload", "by", "sent_at", "state"]
+_UPLOADS_SHOWN = 50
+
 
 @requires(Can.READ, Batch)
-def scan_list(request: MemberRequest, batch: Batch) -> HttpResponse:
+def scan_list(request: MemberRequest, batch: Batch) -> HttpResponseBase:
+    """`?table=uploads` exports the second table."""
     scans = batch.acquisitions.defer("bands", "overview").select_related("instrument", "upload")
+    shown = View.objects.filter(revision=OuterRef("revision"))
     scans = scans.defer("upload__preview").annotate(
-        fruit=Count("views", filter=Q(views__is_current=True))
-        + Count("point_scans__sample", distinct=True)
+        fruit=_count_fruit(shown) + _count_fruit(PointScan.objects.all())
     )
-    context = {
-        "batch": batch,
-        "page": page_of(request, scans.order_by("pk")),
-        "uploads": batch.uploads.defer("preview").select_related("created_by")[:50],
-    }
+    scans = scans.filter(fruit__gt=0)
+    uploads = batch.uploads.defer("preview").select_related("created_by")
+    if exports.is_wanted(request) and request.GET.get("table") == "uploads":
+        sent = ((batch, each, each.created_by, each.created_at, each.state) for each in uploads)
+        return exports.download(
+            request, exports.name_in(request.project, f"Uploads to {batch}"), _UPLOAD_COLUMNS, sent
+        )
+    if exports.is_wanted(request):
+        rows = (
+            (batch, s, s.kind, s.instrument, s.fruit, s.taken_at, s.upload, s.state_label)
+            for s in scans.iterator()
+        )
+        return exports.download(
+            request, exports.name_in(request.project, f"Scans of {batch}"), _COLUMNS, rows
+        )
+    context = {"batch": batch, "page": page_of(request, scans), "uploads": uploads[:_UPLOADS_SHOWN]}
     return render(request, "acquisitions/scans.html", context)
 
 
 @requires(Can.READ, Acquisition)
 def scan_page(request: MemberRequest, scan: Acquisition) -> HttpResponse:
-    figure = spectra_figure([scan.overview], scan.signal)
+    if not (scan.point_scans.filter(OF_LIVE_FRUIT).exists() or _views(scan)):
+        raise Http404("Its fruit have been deleted.")
+    if scan.is_photo:
+        return photo_page(request, scan)
+    figure = spectra_figure([scan.overview], scan.signal, deleted_names(scan.batch))
     context: dict[str, Any] = {"scan": scan, "batch": scan.batch, "figure": figure}
     if scan.kind == Acquisition.Kind.POINTS:
         return render(request, "acquisitions/points.html", context)
     views = _views(scan)
     with_steps = [view for view in views if view.steps_id]
-    shown = next((v for v in with_steps if str(v.pk) == request.GET.get("steps")), with_steps[0])
+    asked_for = [view for view in with_steps if str(view.pk) == request.GET.get("steps")]
+    shown = next(iter(asked_for or with_steps), None)
     labels = {name: field.label for name, field in ScanSettingsForm(None, {}).fields.items()}
     context |= {
         "form": SegmentForm(None, scan, views),
         "sides": [(side, _numbers(side)) for side in (scan.sides if scan.tray else [scan])],
         "with_steps": with_steps,
         "shown": shown,
-        "steps": _steps(shown),
+        "steps": _steps(shown) if shown else {},
         "files": scan.files.select_related("stored"),
         "settings": [(labels.get(key, key), value) for key, value in scan.settings.items()],
         "differences": [
@@ -78,7 +103,7 @@ def segment(request: MemberRequest, scan: Acquisition) -> HttpResponse:
 @requires(Can.UPLOAD, Acquisition)
 @require_POST
 def take_settings(request: MemberRequest, scan: Acquisition) -> HttpResponse:
-    alike = scan.batch.acquisitions.filter(instrument=scan.instrument, withdrawn_at=None)
+    alike = scan.batch.acquisitions.in_use().filter(instrument=scan.instrument)
     with errors_as_messages(request):
         scans = list(alike) if "all" in request.POST else [scan]
         services.take_instrument_settings(scans, request.user)
@@ -105,7 +130,7 @@ def withdraw(request: MemberRequest, scan: Acquisition) -> HttpResponse:
 
 @requires(Can.READ, Acquisition)
 def scan_picture(request: MemberRequest, scan: Acquisition) -> HttpResponseBase:
-    if scan.picture is None:
+    if scan.picture is None or scan.is_photo:
         raise Http404
     return picture(scan.picture)
 
@@ -127,8 +152,13 @@ def raw_file(request: MemberRequest, file: AcquisitionFile) -> HttpResponseBase:
     return download(file.stored, PurePosixPath(file.path).name)
 
 
+def _count_fruit(rows: QuerySet[Any]) -> Coalesce:
+    own = rows.filter(OF_LIVE_FRUIT, acquisition=OuterRef("pk")).order_by().values("acquisition")
+    return Coalesce(Subquery(own.annotate(fruit=Count("sample", distinct=True)).values("fruit")), 0)
+
+
 def _views(scan: Acquisition) -> list[View]:
-    return list(scan.views.filter(revision=scan.revision).select_related("sample"))
+    return list(scan.views.filter(OF_LIVE_FRUIT, revision=scan.revision).select_related("sample"))
 
 
 def _numbers(scan: Acquisition) -> list[dict[str, Any]]:

@@ -9,8 +9,10 @@ from apps.catalog.models import Batch
 from apps.predictions import results, tables
 from apps.predictions.colour_scale import css_gradient
 from apps.predictions.figures import distribution_figure
-from apps.predictions.models import Run, Status
+from apps.predictions.grades import Grade, Grader
+from apps.predictions.models import Prediction, Run, Status
 from apps.predictions.services import fitting_versions
+from apps.predictions.summary import summary_now
 from apps.registry.models import State
 
 register = template.Library()
@@ -26,6 +28,7 @@ def batch_predictions(context: template.Context, batch: Batch) -> dict[str, Any]
     versions = fitting_versions(batch).exclude(state=State.RETIRED)
     return {
         "batch": batch,
+        "request": context.get("request"),
         "can": context.get("can"),
         "csrf_token": context.get("csrf_token"),
         "unfinished": results.unfinished_runs(runs),
@@ -41,18 +44,35 @@ def batch_predictions(context: template.Context, batch: Batch) -> dict[str, Any]
 @register.inclusion_tag("predictions/summary.html")
 def run_summary(run: Run) -> dict[str, Any]:
     unmapped = run.maps.exclude(refusal="").select_related("view__sample", "view__acquisition")
+    summary = summary_now(run)
     return {
         "run": run,
+        "summary": summary,
         "trait": run.version.trait,
         "is_outdated": results.is_outdated(run),
-        "counts": [(status, run.summary["statuses"].get(status, 0)) for status in Status.values],
+        "counts": [(status, summary["statuses"].get(status, 0)) for status in Status.values],
         "refusals": [*run.refusals, *(f"The {each}: {each.refusal}" for each in unmapped)],
     }
 
 
 @register.inclusion_tag("predictions/distribution.html")
 def run_distribution(run: Run) -> dict[str, Any]:
-    return {"figure": json.dumps(distribution_figure(run), cls=PlotlyJSONEncoder)}
+    return {"figure": json.dumps(distribution_figure(run, summary_now(run)), cls=PlotlyJSONEncoder)}
+
+
+@register.simple_tag
+def fruit_count(run: Run) -> int:
+    return int(summary_now(run)["fruit"])
+
+
+@register.simple_tag
+def grader_of(run: Run) -> Grader | None:
+    return Grader.of(run)
+
+
+@register.simple_tag
+def grade_of(grader: Grader, row: Prediction) -> Grade:
+    return grader.grade(row)
 
 
 @register.inclusion_tag("predictions/status.html")

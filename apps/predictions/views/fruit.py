@@ -1,13 +1,15 @@
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
 
 from apps.accounts.access import MemberRequest, requires
 from apps.accounts.permissions import Can
 from apps.acquisitions.models import Acquisition, View
+from apps.acquisitions.photo_lists import photos_of
 from apps.catalog.models import Sample
+from apps.pages import exports
 from apps.predictions import fruit_records as records
 from apps.predictions.colour_scale import colours, css_gradient
 from apps.predictions.figures import profile_figure
@@ -19,7 +21,7 @@ from apps.predictions.results import (
     standing_runs,
     unfinished_runs,
 )
-from apps.predictions.tables import with_readings
+from apps.predictions.tables import VALUE_COLUMNS, value_rows, with_readings
 
 MAP_LAYERS = [
     ("uncertainty", "Uncertainty"),
@@ -30,12 +32,22 @@ SHAPE_LAYERS = [("shape", "Shape"), ("mask", "Mask")]
 
 
 @requires(Can.READ, Sample)
-def fruit_page(request: MemberRequest, sample: Sample) -> HttpResponse:
+def fruit_page(request: MemberRequest, sample: Sample) -> HttpResponseBase:
     """`?run=` and `?view=` choose among the fruit's results and scans."""
     batch_runs = list(runs_of(sample.batch))
     predictions = list(with_readings(sample.predictions.all()))
     predicted_in = {each.run_id for each in predictions}
     runs = [run for run in batch_runs if run.pk in predicted_in]
+    if exports.is_wanted(request):
+        rows = (
+            row for run in runs for row in value_rows(run, sample.predictions.filter(run=run), None)
+        )
+        return exports.download(
+            request,
+            exports.name_in(request.project, f"{sample.batch} {sample}"),
+            VALUE_COLUMNS,
+            rows,
+        )
     standing = [run for run in standing_runs(batch_runs) if run.pk in predicted_in]
     run = _chosen(request, "run", runs) or next(iter(standing), None)
     own = [each for each in predictions if run and each.run_id == run.pk]
@@ -59,6 +71,7 @@ def fruit_page(request: MemberRequest, sample: Sample) -> HttpResponse:
             if each.run_id == each_run.pk and each.is_reported
         ],
         "scans": scans,
+        "photos": photos_of(sample.batch).filter(sample=sample),
         "readings": readings,
         "history": records.history_of(sample, scans, readings, runs),
         "tables": [

@@ -1,29 +1,23 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
 from apps.accounts.access import MemberRequest, requires
 from apps.accounts.permissions import Can
 from apps.catalog.models import Batch
+from apps.pages import exports
 from apps.pages.paging import page_of
 from apps.predictions import services, tables
-from apps.predictions.models import Run
+from apps.predictions.forms import LimitsForm, VersionForm
+from apps.predictions.grades import Grader
+from apps.predictions.models import Prediction, Run
 from apps.predictions.results import progress_of, runs_of, standing_runs
-from brixel.formats.csv_writer import write_csv
-
-
-class VersionForm(forms.Form):
-    def __init__(self, batch: Batch, data: Any) -> None:
-        super().__init__(data)
-        self.fields["version"] = forms.ModelChoiceField(services.fitting_versions(batch))
 
 
 @requires(Can.PREDICT, Batch)
@@ -45,10 +39,32 @@ def run_page(request: MemberRequest, run: Run) -> HttpResponse:
 
 
 @requires(Can.READ, Run)
-def gallery(request: MemberRequest, run: Run) -> HttpResponse:
+def gallery(request: MemberRequest, run: Run) -> HttpResponseBase:
     context = _run_context(request, run, tables.MAP_ORDERS)
+    if exports.is_wanted(request):
+        rows = tables.map_rows(run, context["order"])
+        return exports.download(
+            request,
+            exports.name_in(request.project, f"{run.batch} {run.version} maps"),
+            tables.MAP_COLUMNS,
+            rows,
+        )
     context["page"] = page_of(request, tables.finished_maps(run, context["order"]))
     return render(request, "predictions/gallery.html", context)
+
+
+@requires(Can.READ, Run)
+def classes(request: MemberRequest, run: Run) -> HttpResponseBase:
+    """The contact sheet. Its limits are in the address, so that a link keeps them."""
+    if not (grader := Grader.of(run)):
+        raise Http404("Only Brix from photos has classes.")
+    form = LimitsForm(request.GET, grader.limits)
+    grader = Grader(run, form.limits)
+    if exports.is_wanted(request):
+        return _download(request, run, grader.sheet(), grader)
+    page = page_of(request, grader.sheet())
+    context = {"page": page, "limits": form, "grader": grader, "groups": grader.grouped(page)}
+    return render(request, "predictions/classes.html", _run_context(request, run, {}) | context)
 
 
 def _run_context(request: MemberRequest, run: Run, orders: Mapping[str, Any]) -> dict[str, Any]:
@@ -66,13 +82,18 @@ def _run_context(request: MemberRequest, run: Run, orders: Mapping[str, Any]) ->
 
 
 @requires(Can.READ, Run)
-def csv(request: MemberRequest, run: Run) -> HttpResponse:
-    name = slugify(f"{run.batch} {run.version}", allow_unicode=True)
-    response = HttpResponse(content_type="text/csv; charset=utf-8")
-    response["Content-Disposition"] = str(content_disposition_header(True, f"{name}.csv"))
-    response.write("\N{BYTE ORDER MARK}")  # without it Excel misreads units and names
-    write_csv(response, tables.CSV_COLUMNS, tables.csv_rows(run))
-    return response
+def csv(request: MemberRequest, run: Run) -> HttpResponseBase:
+    """Every region's values. `?format=xlsx` gives a workbook."""
+    return _download(request, run, run.predictions.all(), Grader.of(run))
+
+
+def _download(
+    request: MemberRequest, run: Run, rows: QuerySet[Prediction], grader: Grader | None
+) -> HttpResponseBase:
+    header, cells = tables.value_columns(grader), tables.value_rows(run, rows, grader)
+    return exports.download(
+        request, exports.name_in(request.project, f"{run.batch} {run.version}"), header, cells
+    )
 
 
 @requires(Can.READ, Run)

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.db.models import OuterRef, Prefetch, Subquery
-from django.http import FileResponse, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from apps.accounts.access import MemberRequest, requires
@@ -9,10 +9,12 @@ from apps.accounts.models import Project
 from apps.accounts.permissions import Can
 from apps.files.responses import picture
 from apps.jobs.models import Job
+from apps.pages import exports
 from apps.pages.paging import page_of
+from apps.predictions.forms import LimitsForm
 from apps.registry.figures import MOST_POINTS
 from apps.registry.views.waiting import job_cards
-from apps.studies import figures
+from apps.studies import figures, tables
 from apps.studies.models import Preview, Result, Study
 from apps.studies.wording import described, method_label, next_steps
 
@@ -20,32 +22,40 @@ LEADERS_SHOWN = 10
 
 
 @requires(Can.READ, Project)
-def study_list(request: MemberRequest, project: Project) -> HttpResponse:
+def study_list(request: MemberRequest, project: Project) -> HttpResponseBase:
     jobs = Job.objects.filter(subject_type=Study._meta.label_lower, subject_id=OuterRef("pk"))
-    results = Result.objects.defer("report").select_related("trait", "version")
+    results = Result.objects.defer("report").select_related("trait", "version__trait")
     studies = (
         project.studies.select_related("instrument", "created_by")
         .prefetch_related(Prefetch("results", results))
         .annotate(job_state=Subquery(jobs.values("state")[:1]))
     )
+    if exports.is_wanted(request):
+        rows = tables.study_rows(studies.iterator(500))
+        return exports.download(
+            request,
+            exports.name_in(request.project, f"Studies of {project}"),
+            tables.STUDY_COLUMNS,
+            rows,
+        )
     page = page_of(request, studies)
-    rows = [(study, method_label(study.plan)) for study in page]
-    return render(request, "studies/list.html", {"page": page, "rows": rows})
+    labelled = [(study, method_label(study.plan)) for study in page]
+    return render(request, "studies/list.html", {"page": page, "rows": labelled})
 
 
 @requires(Can.READ, Study)
-def study_page(request: MemberRequest, study: Study) -> HttpResponse:
+def study_page(request: MemberRequest, study: Study) -> HttpResponseBase:
     return _page(request, study.results.all()[0])
 
 
 @requires(Can.READ, Result)
-def result_page(request: MemberRequest, result: Result) -> HttpResponse:
+def result_page(request: MemberRequest, result: Result) -> HttpResponseBase:
     return _page(request, result)
 
 
 @requires(Can.READ, Result)
 def leaderboard(request: MemberRequest, result: Result) -> HttpResponse:
-    page = page_of(request, _leaderboard(result) if result.report else [])
+    page = page_of(request, tables.leaderboard_of(result) if result.report else [])
     return render(request, "studies/leaderboard.html", _about(result) | {"page": page})
 
 
@@ -54,9 +64,11 @@ def preview(request: MemberRequest, preview: Preview) -> FileResponse:
     return picture(preview.picture)
 
 
-def _page(request: MemberRequest, result: Result) -> HttpResponse:
+def _page(request: MemberRequest, result: Result) -> HttpResponseBase:
     from brixel.pipelines.plan import SPLITS
 
+    if exports.is_wanted(request):
+        return _download(request, result)
     jobs = job_cards(result.study, result)
     if result.report is None:
         result.refresh_from_db()
@@ -66,10 +78,10 @@ def _page(request: MemberRequest, result: Result) -> HttpResponse:
         "results": study.results.defer("report").select_related("trait"),
         "method": method_label(study.plan),
         "split": SPLITS[study.plan["split"]],
-        "exclusions": [described(each) for each in study.plan["exclusions"]],
+        "exclusions": [described(each, study.noun) for each in study.plan["exclusions"]],
     }
     if report := result.report:
-        rows = _leaderboard(result)
+        rows = tables.leaderboard_of(result)
         earlier = Result.objects.filter(study=study.parent_id or 0, trait=result.trait)
         context |= {
             "steps": next_steps(result, can(Can.MANAGE_MODELS), can(Can.RUN_STUDIES)),
@@ -85,6 +97,7 @@ def _page(request: MemberRequest, result: Result) -> HttpResponse:
                 "distances": figures.distances_figure(report),
             },
         }
+        context |= _classes(request, result)
         if "imaging" in report:
             context |= _maps(request, result, rows)
     return render(request, "studies/study.html", context)
@@ -101,21 +114,25 @@ def _about(result: Result) -> dict[str, Any]:
     }
 
 
-def _leaderboard(result: Result) -> list[dict[str, Any]]:
-    """The report's rows, each with its number, and its version if it has been registered."""
-    report: Any = result.report
-    picked = {each.row: each.version for each in result.picked_rows.select_related("version")}
-    table = report["imaging"]["table"] if "imaging" in report else []
-    corrections = {row["variant"]: row["correction"] for row in table}
-    return [
-        row
-        | {
-            "row": number,
-            "correction": corrections.get(row["variant"]),
-            "version": result.version if row["chosen"] else picked.get(number),
-        }
-        for number, row in enumerate(report["leaderboard"])
-    ]
+def _classes(request: MemberRequest, result: Result) -> dict[str, Any]:
+    if not (result.report and result.report.get("classes")):
+        return {}
+    form = LimitsForm(request.GET, result.report["classes"]["limits"])
+    return {"limits": form, "classes": tables.classes_of(result.report, form.limits)}
+
+
+def _download(request: MemberRequest, result: Result) -> HttpResponseBase:
+    name = request.GET.get("table", "predictions")
+    if not (records := tables.records_of(result, name, _classes(request, result).get("classes"))):
+        raise Http404("This study has no such table.")
+    header = list(records[0])
+    rows = (map(record.get, header) for record in records)
+    return exports.download(
+        request,
+        exports.name_in(request.project, f"{result.study} {result.trait} {name}"),
+        header,
+        rows,
+    )
 
 
 def _maps(request: MemberRequest, result: Result, leaders: list[dict[str, Any]]) -> dict[str, Any]:

@@ -47,11 +47,11 @@ def new_study(request: MemberRequest, project: Project) -> HttpResponse:
 @requires(Can.RUN_STUDIES, Instrument)
 @require_POST
 def size(request: MemberRequest, instrument: Instrument) -> HttpResponse:
-    form = PlanForm(request.POST)
-    context: dict[str, Any] = {"is_for_camera": instrument.kind == Instrument.Kind.HYPERSPECTRAL}
+    form = PlanForm(request.POST, instrument)
+    context: dict[str, Any] = {"form": form}
     if form.is_valid():
         try:
-            context |= _size(form, context["is_for_camera"])
+            context |= _size(form)
         except InputError as error:
             context["error"] = str(error)
     else:
@@ -83,9 +83,13 @@ def exclude(request: MemberRequest, result: Result) -> HttpResponse:
     return redirect(result)
 
 
-def _size(form: PlanForm, is_for_camera: bool) -> dict[str, Any]:
+def _size(form: PlanForm) -> dict[str, Any]:
     plan = form.plan()
-    if not is_for_camera:
+    if form.is_for_photos:
+        from brixel.pipelines.photo_study import plan_for_photos
+
+        return {"size": plan_for_photos(plan).size()}
+    if not form.is_for_camera:
         return {"plan": plan, "size": plan.size()}
     from brixel.pipelines.imaging_study import plan_for_scans
 
@@ -96,7 +100,7 @@ def _size(form: PlanForm, is_for_camera: bool) -> dict[str, Any]:
 def _subjects(project: Project) -> list[tuple[Instrument, str]]:
     """Each instrument with each crop that it has scanned, the latest first."""
     instruments = project.instruments.in_bulk()
-    scans = Acquisition.objects.filter(batch__project=project, withdrawn_at=None)
+    scans = Acquisition.objects.in_use().filter(batch__project=project)
     pairs = (
         scans.values_list("instrument", "batch__crop").annotate(last=Max("pk")).order_by("-last")
     )
@@ -107,7 +111,7 @@ def _asked_for(
     request: MemberRequest, subjects: list[tuple[Instrument, str]]
 ) -> tuple[Instrument, str]:
     wanted = _id(request.GET.get("instrument")), request.GET.get("crop")
-    scans = Acquisition.objects.filter(batch=_id(request.GET.get("batch")), withdrawn_at=None)
+    scans = Acquisition.objects.in_use().filter(batch=_id(request.GET.get("batch")))
     wanted = scans.values_list("instrument", "batch__crop").last() or wanted
     return next((each for each in subjects if (each[0].pk, each[1]) == wanted), subjects[0])
 

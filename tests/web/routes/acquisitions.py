@@ -7,12 +7,14 @@ from apps.acquisitions import services, transfer
 from apps.acquisitions.models import Acquisition, AcquisitionFile, View
 from apps.acquisitions.overview import overview_of
 from apps.catalog.services import NewSample, add_samples
-from apps.files.services import store
+from apps.files.services import scratch_folder, store
 from apps.jobs import leases
 from apps.jobs.execution import run_handler
 from apps.jobs.models import Queue
 from brixel.progress import silent
 from brixel.spectra import Axis
+from tests.web import predicting
+from tests.web.photographed import LEFT, photo_camera, write_photo
 from tests.web.routes.table import BREEDER, MARKUP, MEMBERS, Route, batch, project
 
 QUOTED = MARKUP.replace('"', '""')
@@ -63,6 +65,20 @@ def scan(lab):
     return [tray_view(lab).acquisition_id]
 
 
+def photo(lab):
+    with scratch_folder() as folder:
+        write_photo(folder / "A.jpg", LEFT)
+        predicting.upload(lab, folder / "A.jpg", photo_camera(lab))
+    lab.batch.samples.update(name=MARKUP)
+    lab.batch.acquisitions.update(name=MARKUP)
+    return [lab.batch.acquisitions.get().pk]
+
+
+def batch_with_photo(lab):
+    photo(lab)
+    return batch(lab)
+
+
 ROUTES = [
     Route("acquisitions:upload_new", MEMBERS, project),
     Route("acquisitions:upload_to", MEMBERS, batch),
@@ -74,6 +90,12 @@ ROUTES = [
     Route("acquisitions:discard", MEMBERS, upload, 405),
     Route("acquisitions:scans", MEMBERS, lambda lab: [tray_view(lab).acquisition.batch_id]),
     Route("acquisitions:scan", MEMBERS, scan),
+    Route("acquisitions:scan", MEMBERS, photo),
+    Route("acquisitions:photos", MEMBERS, batch_with_photo),
+    Route("acquisitions:outline", MEMBERS, photo, 405),
+    Route("acquisitions:large_photo", MEMBERS, photo),
+    Route("acquisitions:small_photo", MEMBERS, photo),
+    Route("acquisitions:thumbnail", MEMBERS, photo),
     Route("acquisitions:segment", MEMBERS, scan, 405),
     Route("acquisitions:take_settings", MEMBERS, scan, 405),
     Route("acquisitions:confirm", MEMBERS, scan, 405),

@@ -1,6 +1,7 @@
 from apps.files.services import scratch_folder
 from apps.predictions.services import export_map
 from brixel.simulate import write_scans
+from tests.web.photographed import LEFT, photo_camera, photo_model, write_photo
 from tests.web.predicting import RIG, in_production, scan_model, upload, work
 from tests.web.routes.table import MARKUP, MEMBERS, Route, batch
 
@@ -17,6 +18,16 @@ def mapped(lab):
 
 def run(lab):
     return [mapped(lab).run_id]
+
+
+def graded(lab):
+    camera = photo_camera(lab)
+    in_production(lab, photo_model(), camera)
+    with scratch_folder() as folder:
+        write_photo(folder / "A.jpg", LEFT)
+        made = upload(lab, folder / "A.jpg", camera)
+    lab.batch.samples.update(name=MARKUP)
+    return [made.pk]
 
 
 def view(lab):
@@ -38,6 +49,7 @@ ROUTES = [
     Route("predictions:predict", MEMBERS, batch, get=405),
     Route("predictions:run", MEMBERS, run),
     Route("predictions:gallery", MEMBERS, run),
+    Route("predictions:classes", MEMBERS, graded),
     Route("predictions:csv", MEMBERS, run),
     Route("predictions:progress", MEMBERS, run),
     Route("predictions:cancel", MEMBERS, run, get=405),

@@ -17,6 +17,7 @@ from brixel.cli.common import (
     echo_json,
     json_option,
     progress_bar,
+    spare_inputs,
     staged,
 )
 from brixel.errors import InputError
@@ -93,8 +94,7 @@ def calibrate(
 
     map_options = _stated({key: choices.pop(key) for key in ("choice", "sigmas")})
     plan = Plan(**_stated(choices), exclusions=tuple(_exclusion(*pair) for pair in exclude))
-    if out.resolve() in (data.resolve(), readings and readings.resolve()):
-        raise InputError("--out would overwrite an input", out.name)
+    spare_inputs(out, data, readings)
     if plan.method != "auto" and not as_json:
         size = plan.size()
         click.echo(f"Candidates: {size.candidates}; up to {size.fits} fits per trait.", err=True)

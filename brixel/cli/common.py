@@ -63,6 +63,21 @@ def progress_bar() -> Iterator[Progress]:
         yield show
 
 
+def spare_inputs(out: Path, *inputs: Path | None, own_start: bytes = b"") -> None:
+    """Refuse to write over an input, or over a file in an input's folder that is no earlier result.
+
+    A result is a model file, or begins with `own_start`.
+    """
+    paths = [path.resolve() for path in inputs if path]
+    is_input = out.resolve() in paths
+    if out.is_file() and not set(paths).isdisjoint(out.resolve().parents):
+        with out.open("rb") as file:
+            is_own = own_start in file.readline(4096) if own_start else out.suffix == ".brixel"
+        is_input = is_input or not is_own
+    if is_input:
+        raise InputError("--out would overwrite an input", out.name)
+
+
 @contextmanager
 def staged(out: Path) -> Iterator[Path]:
     """A path to write a file or folder to. It reaches `out` only if the block succeeds."""

@@ -54,6 +54,8 @@ def map_command(
         if not (folder := find_scans(path, file_choices)):
             raise InputError("it holds no scans to map; use predict for point spectra", data.name)
         rows = map_scans(model, folder.scans, draft, progress, also, sigmas)
+    if not model.validation.usable:
+        click.echo(model.verdict, err=True)
     if as_json:
         echo_json({"fruit": len(rows), "summary": str(out / "summary.csv")})
         return

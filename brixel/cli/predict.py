@@ -12,6 +12,7 @@ from brixel.cli.common import (
     OUT_FILE,
     classes_option,
     progress_bar,
+    spare_inputs,
     staged,
 )
 from brixel.formats.choices import Choices
@@ -33,7 +34,6 @@ def predict(
     file_choices: Choices,
 ) -> None:
     """Predict each fruit in DATA, with a 90% interval and a status."""
-    from brixel.errors import InputError
     from brixel.formats.csv_writer import write_csv
     from brixel.formats.model_file import read_model
     from brixel.model import STATUSES
@@ -41,8 +41,8 @@ def predict(
     from brixel.pipelines.load import load_spectra
     from brixel.pipelines.photo_grades import check_class_limits, photo_columns
 
-    if out.resolve() in (model_path.resolve(), data.resolve(), readings and readings.resolve()):
-        raise InputError("--out would overwrite an input", out.name)
+    header = [field.name for field in fields(pipeline.Prediction)]
+    spare_inputs(out, model_path, data, readings, own_start=",".join(header).encode())
     model = read_model(model_path)
     if class_limits:
         check_class_limits(model, class_limits)
@@ -51,7 +51,7 @@ def predict(
         rows = pipeline.predict(model, spectra)
     extra = photo_columns(model, spectra, rows, class_limits) if model.signal == "photo" else {}
     # The grade is on every row, so that an unusable model's numbers never travel without it.
-    header = [*(field.name for field in fields(pipeline.Prediction)), "grade", *extra]
+    header += ["grade", *extra]
     cells = (
         [*map(_cell, vars(row).values()), model.validation.grade, *more]
         for row, *more in zip(rows, *extra.values(), strict=True)

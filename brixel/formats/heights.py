@@ -12,7 +12,7 @@ from brixel.instrument import ScanSettings
 from brixel.spectra import Array
 
 HEIGHT_SUFFIXES = (".tif", ".tiff", ".npy", ".csv")
-MAX_HEIGHT_MM = 500.0
+MIN_HEIGHT_MM, MAX_HEIGHT_MM = 0.5, 500.0
 MAX_POINTS = 200_000_000
 _NO_RETURN_MM = -999.0  # profilers write -999.997 and the like where the laser saw nothing
 _KEYENCE_ZERO = 32768
@@ -38,6 +38,8 @@ def read_heights(path: Path, source: str = "", settings: ScanSettings = _UNSTATE
     farthest = max(np.nanmax(heights_mm), -np.nanmin(heights_mm))
     if farthest > MAX_HEIGHT_MM:
         raise InputError(f"heights reach {farthest:,.0f}, so they are not in mm", source)
+    if farthest < MIN_HEIGHT_MM:
+        raise InputError(f"heights reach only {farthest:.2g}, so they are not in mm", source)
     return heights_mm
 
 

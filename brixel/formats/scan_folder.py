@@ -12,9 +12,11 @@ from typing import Any
 from brixel.cube import Cube
 from brixel.errors import InputError
 from brixel.formats.archive import CLUTTER, MAX_FILES
+from brixel.formats.batch_folders import in_batch
 from brixel.formats.envi import cube_name, find_binary, open_cube
 from brixel.formats.heights import HEIGHT_SUFFIXES, stated_pitch
 from brixel.formats.problems import Problems
+from brixel.formats.readings import read_readings
 from brixel.formats.references import (
     REFERENCE,
     Reference,
@@ -24,6 +26,7 @@ from brixel.formats.references import (
 )
 from brixel.formats.text import read_text
 from brixel.instrument import ScanSettings
+from brixel.readings import Readings
 from brixel.scan import Scan
 
 READINGS_NAMES = ("readings.csv", "readings.tsv", "readings.xlsx", "readings.xls")
@@ -38,7 +41,7 @@ Files = Mapping[str, Path]  # by the name that messages give: the path within wh
 @dataclass(frozen=True)
 class ScanFolder:
     scans: list[Scan]
-    readings: Path | None
+    readings: list[Readings]
     stated: dict[str, Any]  # what its outermost instrument.toml says
     unused: list[str]  # files that were not taken for anything
 
@@ -85,7 +88,8 @@ def read_scan_folder(
     if not found.scans:
         raise InputError("there is no scan of fruit (an ENVI .hdr with its binary)", folder.name)
     unused = [n for n in files if found.kinds.get(n, "duplicate") == "duplicate" and n != readings]
-    return ScanFolder(found.scans, files.get(readings), found.stated, unused)
+    tables = [read_readings(files[readings])] if readings else []
+    return ScanFolder(found.scans, tables, found.stated, unused)
 
 
 def gather_scans(
@@ -93,27 +97,33 @@ def gather_scans(
     problems: Problems,
     defaults: Mapping[str, Any] | None = None,
     overrides: Mapping[str, Any] | None = None,
+    batches: Mapping[str, str] | None = None,
 ) -> FoundScans:
-    """The scans that are whole. What is wrong with the others goes to `problems`."""
+    """The scans that are whole. What is wrong with the others goes to `problems`.
+
+    `batches` says, by file, which batch's name goes before its scan's.
+    """
+    batch_of = defaultdict(str, batches or {})
     kinds: dict[str, str] = {}
     stated = _read_all_settings(files, kinds, problems)
-    scenes, references = _open_cubes(files, kinds, problems)
-    heights = _height_maps(files, set(scenes), kinds, problems)
+    scenes, references = _open_cubes(files, batch_of, kinds, problems)
+    best = [_best(cubes, references, kinds, problems) for cubes in scenes.values()]
+    heights = _height_maps(files, batch_of, set(scenes), kinds, problems)
 
     def assemble(name: str, cube: Cube) -> Scan | None:
         own = [keys for at, keys in stated.items() if at in PurePosixPath(cube.source).parents]
         layers = [defaults or {}, *own, overrides or {}]
         settings = ScanSettings.from_mapping({k: v for each in layers for k, v in each.items()})
         scan = with_references(name, cube, references, names, settings)
-        if scan and (source := heights.get(name.lower())):
+        scan = scan and replace(scan, name=in_batch(batch_of[cube.source], name))
+        if scan and (source := heights.get(scan.name.lower())):
             settings = replace(scan.settings, **stated_pitch(files[source], source))
             return replace(scan, heights=files[source], settings=settings)
         return scan
 
-    names, scans = set(scenes), list[Scan]()
-    for name, cube in filter(
-        None, (_best(c, references, kinds, problems) for c in scenes.values())
-    ):
+    names = set(scenes) | {name.lower() for cubes in scenes.values() for name, _ in cubes}
+    scans: list[Scan] = []
+    for name, cube in filter(None, best):
         with problems.noted():
             scans += filter(None, [assemble(name, cube)])
     return FoundScans(scans, next(iter(stated.values()), {}), kinds)
@@ -152,7 +162,7 @@ def read_settings(path: Path, source: str) -> dict[str, Any]:
 
 
 def _open_cubes(
-    files: Files, kinds: dict[str, str], problems: Problems
+    files: Files, batch_of: Mapping[str, str], kinds: dict[str, str], problems: Problems
 ) -> tuple[dict[str, list[tuple[str, Cube]]], list[Reference]]:
     """Scenes come by their sample's name in lower case, even those that cannot be opened."""
     scenes: dict[str, list[tuple[str, Cube]]] = {}
@@ -167,7 +177,8 @@ def _open_cubes(
             references.append(reference)
         else:
             name = _sample_name(header, source)
-            scenes.setdefault(name.lower(), []).extend([(name, cube)] if cube else [])
+            key = in_batch(batch_of[source], name).lower()
+            scenes.setdefault(key, []).extend([(name, cube)] if cube else [])
         kind = "scan" if not reference else "white" if reference.kind == "white" else "dark"
         kinds |= dict.fromkeys(_sources_of(header, source), kind)
     for source, path in files.items():
@@ -206,12 +217,17 @@ def _best(
         return kept
     for _, other in cubes[1:]:
         cause = f"{cubes[0][1].source} names the same sample; rename one of them"
+        cause += ", or choose that the same ids are separate batches"
         problems.add(InputError(cause, other.source))
     return cubes[0] if cubes else None
 
 
 def _height_maps(
-    files: Files, names: set[str], kinds: dict[str, str], problems: Problems
+    files: Files,
+    batch_of: Mapping[str, str],
+    names: set[str],
+    kinds: dict[str, str],
+    problems: Problems,
 ) -> dict[str, str]:
     found = defaultdict(list)
     for source, path in files.items():
@@ -219,7 +235,8 @@ def _height_maps(
         is_table = path.suffix.lower() == ".csv" and not names  # such as plant_height.csv
         if match and path.suffix.lower() in HEIGHT_SUFFIXES and not is_table:
             kinds[source] = "heights"
-            found[match[1].lower()].append(source)
-            if match[1].lower() not in names:
+            name = in_batch(batch_of[source], match[1]).lower()
+            found[name].append(source)
+            if name not in names:
                 problems.add(InputError("no scan has the name of this height map", source))
     return {name: _only(sources, problems) for name, sources in found.items()}

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from brixel.errors import InputError
+from brixel.formats.references import BRIGHTEST_REFLECTANCE
 from brixel.imaging import averaging
 from brixel.imaging.corrections import correct
 from brixel.imaging.extract import Extract, Extractor
@@ -70,13 +71,16 @@ def map_fruit(model: Model, view: FruitView, sigmas: float | None = None) -> Fru
     folded = PixelModel(model.members, model.space, locate_bands(model.axis, view.reflectance))
     limit = inlier_limit(model.space, sigmas or spec.sigmas)
 
-    unaveraged = PixelMap(folded, measured.shape, corrected.gain)
+    gain = corrected.gain
+    if np.median(model.calibration.spectra) > BRIGHTEST_REFLECTANCE:  # the model reads percent
+        gain = np.full(measured.shape, 100, np.float32) * (1 if gain is None else gain)
+    unaveraged = PixelMap(folded, measured.shape, gain)
     summer = PatchSummer(view, measured, _MOST_PATCHES)
     extractor = Extractor(view, {spec.correction: corrected})
     visitors: list[Callable[[Block], None]] = [unaveraged, summer, *extractor.visitors.values()]
     view.reflectance.sweep(visitors, view.window, corrected.stack_heights_mm, summer.tall)
     unaveraged.values[~measured] = unaveraged.distances[~measured] = np.nan
-    patches = summer.result(corrected.gain)
+    patches = summer.result(gain)
 
     noise = pixel_noise(unaveraged.values, measured)
     area_mm2 = float(np.prod(averaging.nominal_pitch_mm(view)))

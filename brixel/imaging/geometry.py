@@ -8,6 +8,9 @@ from brixel.spectra import Array
 _REACH_MM = 1.5  # slopes are taken over this distance, which evens out the profiler's noise
 _STRIP_PIXELS = 200_000
 _LARGEST_HOLE_MM2 = 12.0
+_LEAST_POINTS = 30
+_HOLLOW_MM = 1.0
+_HOLLOW_CORRELATION = 0.8
 
 
 def fill_small_holes(heights_mm: Array, fruit: Array, pixel_area_mm2: float) -> None:
@@ -30,6 +33,21 @@ def fill_small_holes(heights_mm: Array, fruit: Array, pixel_area_mm2: float) -> 
             quadric = np.linalg.lstsq(terms[known], heights_mm[around][known])[0]
             gap = holes[around] == label
             heights_mm[around][gap] = terms[gap] @ quadric
+
+
+def is_hollow(heights_mm: Array, rotates: bool) -> bool:
+    """Whether heights rise steadily from the middle outwards, as those of no fruit do."""
+    some = heights_mm[tuple(slice(None, None, 1 + size // 64) for size in heights_mm.shape)]
+    known = np.isfinite(some)
+    points, heights = np.argwhere(known)[:, int(rotates) :], some[known]
+    if len(heights) < _LEAST_POINTS:
+        return False
+    points = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1)
+    plane = np.column_stack([np.ones(len(points)), points])
+    both = np.column_stack([(points**2).sum(axis=1), heights])
+    outwards, rise = (both - plane @ np.linalg.lstsq(plane, both)[0]).T  # a taper is no hollow
+    least = _HOLLOW_CORRELATION * outwards.std() * rise.std()
+    return bool(rise.std() > _HOLLOW_MM and np.mean(outwards * rise) > least)
 
 
 def relief_cos_tilt(heights_mm: Array, line_mm: float, pixel_mm: float) -> Array:

@@ -1,5 +1,7 @@
 """Split a mask into single fruit."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import ndimage
 
@@ -9,6 +11,18 @@ _LEAST_PIXELS = 12
 _SPECK = 0.12  # of the usual fruit's area
 _DEBRIS, _DEBRIS_ANGLE = 0.5, 0.08  # of that area; radians between spectra
 _WAIST = 0.8  # touching fruit meet in a neck narrower than this share of the smaller one
+_WIDEST_GAP = 3  # pixels
+
+
+def across_gaps(mask: Array) -> Array:
+    """Join what a dropped frame or a dead column has cut in two."""
+    joined = mask.copy()
+    for grid in joined, joined.T:
+        filled = np.flatnonzero(grid.any(axis=1))
+        for before, after in pairwise(filled.tolist()):
+            if 1 < after - before <= _WIDEST_GAP + 1:
+                grid[before + 1 : after] = grid[before] & grid[after]
+    return joined
 
 
 def largest_outline(mask: Array) -> Array:

@@ -53,7 +53,9 @@ class Backdrop:
         return cls(spectrum, max(_FAINTEST_RIM * usual, 3 * noise, _LEAST_CONTRAST))
 
     def is_fruit(self, pixels: Array) -> Array:
-        return _contrast(pixels, self.spectrum) > self.threshold
+        # The zeros of a dropped frame lie under the dark, and are not grey.
+        is_lit = pixels @ np.ones_like(self.spectrum) > 0
+        return is_lit & (_contrast(pixels, self.spectrum) > self.threshold)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy import ndimage
 from brixel.errors import InputError
 from brixel.imaging import geometry, segmentation
 from brixel.imaging.numbering import Place, name_places, tray_and_side, turned_over
-from brixel.imaging.outlines import largest_outline, separate_outlines, without_debris
+from brixel.imaging.outlines import across_gaps, largest_outline, separate_outlines, without_debris
 from brixel.imaging.reflectance import Block, Reflectance, Window
 from brixel.imaging.registration import HeightMap
 from brixel.imaging.view import FruitView, Kind
@@ -42,7 +42,7 @@ class Survey:
         sides = [self._coarse[:, lit[0]], self._coarse[:, lit[-1]]]
         ends = [] if scan.rotates else [self._coarse[0, lit], self._coarse[-1, lit]]
         self._backdrop = segmentation.Backdrop.fit(self._coarse, np.concatenate(sides + ends))
-        self.outlines = self._outline(self._backdrop.is_fruit(self._coarse))
+        self.outlines = self._outline(across_gaps(self._backdrop.is_fruit(self._coarse)))
         self._boxes = ndimage.find_objects(self.outlines)
         if not self._boxes:
             cause = "no fruit stands out from the background along the edges of the scan"
@@ -178,6 +178,9 @@ class Survey:
         geometry.fill_small_holes(heights_mm, within, pixel_mm * line_mm)
         if np.isnan(heights_mm).all():
             return None, None
+        if geometry.is_hollow(heights_mm, self.scan.rotates):
+            cause = "its heights show a hollow; give heights, not distances from the profiler"
+            raise InputError(cause, self.scan.heights.name if self.scan.heights else "")
         if self.scan.rotates:
             return heights_mm, geometry.rotation_cos_tilt(heights_mm, pixel_mm)
         return heights_mm, geometry.relief_cos_tilt(heights_mm, line_mm, pixel_mm)

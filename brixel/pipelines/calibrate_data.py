@@ -32,7 +32,7 @@ def calibrate_data(
 ) -> dict[str, Calibrated]:
     """A study per trait, by its name. `map_options` are `imaging_study`'s `choice` and `sigmas`."""
     with opened(path) as data:
-        folder = find_scans(data, choices)
+        folder = find_scans(data, choices, readings)
         if folder is None:
             if map_options:
                 raise InputError("it holds no scans, so there are no maps to choose by", path.name)
@@ -48,7 +48,7 @@ def calibrate_data(
         from brixel.pipelines.imaging_study import imaging_study
         from brixel.pipelines.scan_set import scan_set
 
-        scans = scan_set(folder, readings, path.name, within(progress, 0, 0.4), choices)
+        scans = scan_set(folder, path.name, within(progress, 0, 0.4))
         stages = trait_stages(scans.labelled, traits, plan, within(progress, 0.4, 1))
         return {
             name: imaging_study(scans, name, plan, stage, **map_options)

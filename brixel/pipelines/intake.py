@@ -10,6 +10,7 @@ from typing import Any
 from brixel.errors import InputError
 from brixel.formats.archive import MAX_FILES, unpack
 from brixel.formats.bands import MIN_BANDS_UNDER_ANY_NAME, NoBands
+from brixel.formats.batch_folders import batch_folders, named_by_batch
 from brixel.formats.choices import NO_CHOICES, Choices
 from brixel.formats.devices import device_format
 from brixel.formats.heights import read_heights
@@ -102,11 +103,14 @@ def take_in(
     problems, intake = Problems(), Intake()
     with problems.noted():
         intake.files = _list(path, scratch, choices, problems, within(progress, 0, 0.4))
-    _take_scans(intake, choices, problems, defaults, overrides)
+    batches = batch_folders([f.name for f in intake.files]) if choices.same_ids == "batches" else {}
+    _take_scans(intake, choices, problems, defaults, overrides, batches)
     tables = _take_tables(intake, choices, problems, within(progress, 0.4, 1))
     if readings:
         with problems.noted():
             intake.readings = [read_readings(readings, choices=choices)]
+    if batches and intake.scans:
+        intake.readings = [named_by_batch(t, batches.get(t.source, "")) for t in intake.readings]
     if tables and (parts := join(tables, choices, problems)):
         intake.spectra = stacked(parts, path.name)
         intake.spectra_files = [part.source for part in parts for _ in range(len(part))]
@@ -158,9 +162,10 @@ def _take_scans(
     problems: Problems,
     defaults: Mapping[str, Any] | None,
     overrides: Mapping[str, Any] | None,
+    batches: Mapping[str, str],
 ) -> None:
     files = {file.name: file.path for file in intake.files if file.kind == "unused"}
-    found = gather_scans(files, problems, defaults, overrides)
+    found = gather_scans(files, problems, defaults, overrides, batches)
     for file in intake.files:
         file.kind = found.kinds.get(file.name, file.kind)
     names = {path: name for name, path in files.items()}
@@ -168,7 +173,7 @@ def _take_scans(
         with problems.noted():
             if scan.heights:
                 read_heights(scan.heights, names[scan.heights], scan.settings)
-    intake.scans = [replace(s, name=choices.ids.get(s.name, s.name)) for s in found.scans]
+    intake.scans = [replace(s, name=choices.fruit_id(s.name)) for s in found.scans]
     intake.settings = found.stated
 
 

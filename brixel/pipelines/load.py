@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 
 from brixel.errors import InputError
@@ -10,7 +11,6 @@ from brixel.formats.archive import unpack
 from brixel.formats.bands import NO_BANDS
 from brixel.formats.choices import NO_CHOICES, Choices
 from brixel.formats.envi import find_header
-from brixel.formats.readings import read_readings
 from brixel.formats.scan_folder import ScanFolder, holds_scans
 from brixel.model import Model
 from brixel.pipelines.intake import Intake, take_in
@@ -31,23 +31,22 @@ def opened(path: Path, progress: Progress = silent) -> Iterator[Path]:
         yield folder
 
 
-def find_scans(path: Path, choices: Choices = NO_CHOICES) -> ScanFolder | None:
+def find_scans(
+    path: Path, choices: Choices = NO_CHOICES, readings: Path | None = None
+) -> ScanFolder | None:
     """None where an opened path holds point spectra."""
     if find_header(path):
         raise InputError("give the folder that holds this cube and its references", path.name)
     if not path.is_dir() or not holds_scans(path):
         return None
-    with taken_in(path, choices) as intake:
+    with taken_in(path, choices, readings) as intake:
         zipped = [file.name for file in intake.files if file.kind == "zip"]
     if zipped:
         raise InputError("it lies among scans; unpack it or skip it", zipped[0])
     if not intake.scans:
         raise InputError("there is no scan of fruit (an ENVI .hdr with its binary)", path.name)
-    tables = [file for file in intake.files if file.kind == "readings"]
-    if len(tables) > 1:
-        raise InputError(f"{tables[0].name} holds readings too; keep one table", tables[1].name)
     unused = [f.name for f in intake.files if f.kind in ("unused", "duplicate", "spectra")]
-    return ScanFolder(intake.scans, tables[0].path if tables else None, intake.settings, unused)
+    return ScanFolder(intake.scans, intake.readings, intake.settings, unused)
 
 
 @contextmanager
@@ -86,12 +85,6 @@ def load_table(
         return intake.spectra
 
 
-def with_readings(
-    spectra: Spectra, readings: Path | None, choices: Choices = NO_CHOICES
-) -> Spectra:
-    return attach(spectra, read_readings(readings, choices=choices)) if readings else spectra
-
-
 def load_spectra(
     path: Path,
     readings: Path | None = None,
@@ -101,7 +94,7 @@ def load_spectra(
 ) -> Spectra:
     """Scans give a row per fruit and region, corrected as the model's own scans were."""
     with opened(path) as data:
-        folder = find_scans(data, choices)
+        folder = find_scans(data, choices, readings)
         if folder is None:
             return load_table(data, readings, choices, model, progress)
         if model:
@@ -110,4 +103,4 @@ def load_spectra(
         from brixel.pipelines.scans import model_spectra
 
         spectra = model_spectra(folder.scans, model, path.name, progress)
-        return with_readings(spectra, readings or folder.readings, choices)
+        return reduce(attach, folder.readings, spectra)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from brixel.errors import InputError
 from brixel.formats.csv_writer import write_csv
 from brixel.imaging.extract import Extract
 from brixel.imaging.fruit_map import FruitMap, MapQuality, map_fruit
@@ -34,6 +35,7 @@ SUMMARY_COLUMNS = [
     *_FIGURES,
     *("validation_reliability", "area_mean", "area_sd", "cut_by_frame"),
     *_PROFILE,
+    "grade",
 ]
 
 
@@ -57,10 +59,16 @@ def map_scans(
     """Returns the rows of summary.csv."""
     spec = ImagingSpec.of(model)
     out.mkdir(parents=True, exist_ok=True)
+    namesakes: dict[str, list[Scan]] = {}
+    for scan in scans:
+        if "/" in scan.name or "\\" in scan.name:
+            raise InputError(f"no file can be named '{scan.name}'; rename it", scan.cube.source)
+        namesakes.setdefault(scan.name, []).append(scan)
 
     def map_one(view: FruitView) -> _Mapped:
         fruit_map = map_fruit(model, view, sigmas)
-        write_map_files(fruit_map, model_scale(model), out, extras)
+        repeat = namesakes[view.scan.name].index(view.scan)
+        write_map_files(fruit_map, model_scale(model), out, extras, repeat)
         surface = surface_of(view)
         return _Mapped(
             fruit_map.extract,
@@ -75,7 +83,7 @@ def map_scans(
     sides: dict[str, list[dict[str, Any]]] = {}
     for each in mapped:
         sides.setdefault(each.extract.name, []).append(_figures(each))
-    usual = {"validation_reliability": spec.usual_reliability}
+    usual = {"validation_reliability": spec.usual_reliability, "grade": model.validation.grade}
     rows = {name: {"sample": name, **_mean_of_sides(each), **usual} for name, each in sides.items()}
     for found in predictions:
         interval = {
@@ -91,11 +99,15 @@ def map_scans(
 
 
 def write_map_files(
-    fruit_map: FruitMap, scale: tuple[float, float], out: Path, extras: Sequence[str] = ()
+    fruit_map: FruitMap,
+    scale: tuple[float, float],
+    out: Path,
+    extras: Sequence[str] = (),
+    repeat: int = 0,
 ) -> None:
-    """The second side of a fruit on a tray gets `_B` after its name."""
+    """The second side of a fruit on a tray gets `_B` after its name, and a second scan ` (2)`."""
     view = fruit_map.view
-    stem = view.name + "_B" * (view.side == "B")
+    stem = view.name + "_B" * (view.side == "B") + f" ({repeat + 1})" * (repeat > 0)
     write_tiff(out / f"{stem}.tif", view, fruit_map.values)
     if "uncertainty" in extras:
         write_tiff(out / f"{stem}_uncertainty.tif", view, fruit_map.uncertainty)

@@ -1,25 +1,18 @@
 """A folder of scans, made ready for an imaging study."""
 
-from pathlib import Path
+from functools import reduce
 
-from brixel.formats.choices import NO_CHOICES, Choices
 from brixel.formats.scan_folder import ScanFolder
 from brixel.imaging.contest import Contest, Showing
 from brixel.imaging.extract import extract
 from brixel.imaging.view import FruitView
 from brixel.pipelines.imaging_study import ScanSet
-from brixel.pipelines.load import with_readings
 from brixel.pipelines.scans import for_each_view, sides_together, spectra_of
 from brixel.progress import Progress, silent
+from brixel.readings import attach
 
 
-def scan_set(
-    folder: ScanFolder,
-    readings: Path | None = None,
-    source: str = "",
-    progress: Progress = silent,
-    choices: Choices = NO_CHOICES,
-) -> ScanSet:
+def scan_set(folder: ScanFolder, source: str = "", progress: Progress = silent) -> ScanSet:
     extracts = for_each_view(folder.scans, extract, progress)
 
     def revisit(indices: list[int], contest: Contest, stage: Progress) -> list[list[Showing]]:
@@ -34,7 +27,5 @@ def scan_set(
         shown = for_each_view([scan for group in needed for scan in group], show, stage)
         return [showings for showings in shown if showings]
 
-    labelled = with_readings(
-        spectra_of(extracts, "none", source), readings or folder.readings, choices
-    )
+    labelled = reduce(attach, folder.readings, spectra_of(extracts, "none", source))
     return ScanSet(extracts, labelled, revisit)

@@ -41,7 +41,8 @@ class Bearer(HttpBearer):
 
 
 def roles_with(permission: Can) -> str:
-    return " or ".join(str(role.label) for role in Role if permission in GRANTS[role])
+    *others, last = (str(role.label) for role in Role if permission in GRANTS[role])
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def require(request: MemberRequest, permission: Can) -> None:

@@ -9,6 +9,4 @@ class TokenForm(forms.Form):
         label="It works",
         choices={0: "Until it is revoked", 7: "For a week", 90: "For 90 days", 365: "For a year"},
         coerce=int,
-        required=False,
-        empty_value=0,
     )

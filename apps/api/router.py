@@ -13,9 +13,10 @@ _REFUSED = {
     "content": {"application/json": {"schema": errors.SCHEMA}},
 }
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_ANY_FILE = {"*/*": _BYTES["application/octet-stream"]}
 
 # As a route's `openapi_extra`.
-GIVES_FILE = {"responses": {200: {"description": "The file", "content": _BYTES}}}
+GIVES_FILE = {"responses": {200: {"description": "The file", "content": _ANY_FILE}}}
 TAKES_BYTES = {"requestBody": {"required": True, "content": _BYTES}}
 
 

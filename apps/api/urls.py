@@ -17,11 +17,13 @@ from apps.api.access import Bearer
 from apps.api.encoding import StrictParser, StrictRenderer
 from apps.api.routes import (
     batches,
+    deleting,
     direct,
     drift,
     jobs,
     lots,
     maps,
+    papers,
     predictions,
     project,
     rankings,
@@ -34,8 +36,8 @@ from apps.api.routes import (
 )
 
 SUBJECTS = (
-    *(project, batches, uploads, scans, readings, jobs, studies, versions),
-    *(direct, predictions, maps, drift, transfers, lots, rankings),
+    *(project, batches, deleting, uploads, scans, readings, jobs, studies, versions),
+    *(direct, predictions, maps, drift, transfers, lots, rankings, papers),
 )
 DESCRIPTION = """\
 Make a token on the API tokens page, and send it as `Authorization: Bearer TOKEN`. It reaches one
@@ -58,8 +60,8 @@ api = NinjaAPI(
 )
 for kind in (Exception, Http404, HttpError, ValidationError):
     api.add_exception_handler(kind, errors.answer)
-for subject in SUBJECTS:
-    api.add_router("", subject.router)
+for router in dict.fromkeys(subject.router for subject in SUBJECTS):
+    api.add_router("", router)
 
 
 @cache
@@ -92,6 +94,8 @@ def _without_session(view: Callable[..., HttpResponseBase]) -> Callable[..., Htt
             allowed = ", ".join(sorted(response["Allow"].split(", ")))
             response = errors.problem(405, f"This route takes {allowed}.")
             response["Allow"] = allowed
+        elif response.status_code == 204:
+            del response["Content-Type"]  # or clients would try to read JSON from no body
         return response
 
     return login_not_required(csrf_exempt(respond))

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse, HttpResponseNotAllowed
+from django.http import HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 from django.utils.cache import add_never_cache_headers
 
@@ -12,12 +12,17 @@ from apps.accounts.permissions import Can
 from apps.api import tokens
 from apps.api.forms import TokenForm
 from apps.api.models import Token
+from apps.pages import exports
 from apps.pages.forms import posted
 from apps.pages.paging import page_of
 
+EXPORTED = {"owner": "membership__user__username"} | {
+    name: name for name in ("name", "ending", "created_at", "last_used_on", "expires_at")
+}
+
 
 @requires(Can.READ, Project)
-def token_list(request: MemberRequest, project: Project) -> HttpResponse:
+def token_list(request: MemberRequest, project: Project) -> HttpResponseBase:
     form = TokenForm(posted(request))
     if form.is_valid():
         secret = tokens.issue(request.membership, **form.cleaned_data)
@@ -28,6 +33,9 @@ def token_list(request: MemberRequest, project: Project) -> HttpResponse:
     rows = Token.objects.filter(membership__project=project).select_related("membership__user")
     if not request.membership.can(Can.MANAGE_MEMBERS):
         rows = rows.filter(membership=request.membership)
+    if exports.is_wanted(request):
+        table = rows.values_list(*EXPORTED.values())
+        return exports.download(request, "API tokens", list(EXPORTED), table)
     return render(request, "api/tokens.html", {"form": form, "page": page_of(request, rows)})
 
 

@@ -6,6 +6,6 @@ SwaggerUIBundle({
   url: reference.dataset.specification,
   deepLinking: false, // its links would lie inside buttons, which screen readers cannot reach
   defaultModelsExpandDepth: -1,
-  tryItOutEnabled: false,
+  docExpansion: "none",
   validatorUrl: null, // by default it sends the specification's address to another host
 });

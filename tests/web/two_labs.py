@@ -13,19 +13,22 @@ import pytest
 from django.db import connection, transaction
 from django.test import override_settings
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from apps.accounts.permissions import Role
 from apps.accounts.services import add_member, create_user
 from apps.acquisitions import services as uploads
 from apps.acquisitions import transfer
+from apps.acquisitions.moving import delete_fruit
 from apps.api.tokens import issue
+from apps.catalog.editing import delete_batch
 from apps.catalog.models import Batch, Instrument
 from apps.catalog.readings import readings_of
 from apps.catalog.services import NewSample, add_samples, save_batch, save_instrument, start_project
 from apps.files.services import scratch_folder
 from apps.jobs.services import jobs_of
 from apps.monitoring.transfers import start_fit, start_transfer
-from apps.predictions.services import export_map
+from apps.predictions.services import export_map, predict_batch
 from apps.registry.services import promote
 from apps.reports.models import Specification
 from apps.reports.services import judge_batch, save_specification, start_ranking
@@ -83,14 +86,14 @@ def writes():
 
 
 def _lab(label, members):
-    lab = SimpleNamespace(**members)
+    lab = SimpleNamespace(**members, label=label)
     lab.project = start_project(f"Orchard {len(label)}", lab.admin, simulated=True)
     for role in (Role.BREEDER, Role.QA):
         if members[role] != lab.admin:
             add_member(lab.project, members[role], role, lab.admin)
-    lab.camera, lab.spectrometer = (
-        save_instrument(Instrument(project=lab.project, name=f"{label} {k}", kind=k), lab.admin)
-        for k in ("hyperspectral", "spectrometer")
+    lab.camera, lab.spectrometer, lab.second_spectrometer = (
+        save_instrument(Instrument(project=lab.project, name=f"{label} {n}", kind=kind), lab.admin)
+        for n, kind in enumerate(["hyperspectral", "spectrometer", "spectrometer"])
     )
     lab.batch, lab.later, lab.scanned = (
         save_batch(
@@ -104,13 +107,13 @@ def _lab(label, members):
         )
         for day in (1, 2, 3)
     )
-    for add in (_calibrate, _drift, _map, _decide, _begin_uploads):
-        add(lab, label)
+    for add in (_calibrate, _delete, _drift, _map, _decide, _begin_uploads):
+        add(lab)
     assert not lab.project.jobs.exclude(state="done").values_list("title", "error")
     return lab
 
 
-def _calibrate(lab, label):
+def _calibrate(lab):
     def name_genotypes(rows):
         for number, row in enumerate(rows):
             row["genotype"] = f"G{number % 3}"
@@ -123,25 +126,27 @@ def _calibrate(lab, label):
     for version in lab.retired, lab.live:
         promote(version, "To test with", lab.admin, although_unusable=True)
     lab.retired.refresh_from_db()
-    lab.sample, lab.reading = lab.batch.samples.first(), readings_of(lab.batch).first()
+    lab.sample, lab.reading = lab.batch.samples.last(), readings_of(lab.batch).first()
     lab.trait = lab.live.trait
     lab.pool = add_samples(lab.batch, [NewSample("P1", pool="P")], lab.admin)["P1"].pool
 
 
-def _drift(lab, label):
+def _drift(lab):
     def sweeten(rows):
         for row in rows:
             row["brix"] = float(row["brix"]) + 3
 
     calibrated.measure(lab, lab.later, seed=1, edit=sweeten)
+    lab.imported, lab.later_sample = lab.batch.uploads.get(), lab.later.samples.first()
     lab.drift = lab.later.drift_reports.get(is_current=True)
+    lab.earlier_run = predict_batch(lab.later, lab.retired, lab.qa)
     lab.transfer = start_transfer(lab.live, lab.spectrometer, [lab.later], lab.qa)
     start_fit(lab.transfer, lab.breeder, "auto")
     calibrated.finish_jobs()
     lab.fit = lab.transfer.fits.get()
 
 
-def _map(lab, label):
+def _map(lab):
     predicting.in_production(lab, predicting.scan_model(), lab.camera)
     with scratch_folder() as folder:
         write_scans(folder / "scans", 1, predicting.RIG)
@@ -151,19 +156,27 @@ def _map(lab, label):
     lab.map = lab.run.maps.get()
     export_map(lab.map, lab.qa)
     calibrated.finish_jobs()
-    lab.scanned.acquisitions.update(tray="T")
+    lab.scanned.acquisitions.update(tray="T", confirmed_at=timezone.now())
     lab.scan = lab.scanned.acquisitions.get()
 
 
-def _decide(lab, label):
-    terms = Specification(project=lab.project, name=label, crop="strawberry", brix_low=5)
+def _decide(lab):
+    terms = Specification(project=lab.project, name=lab.label, crop="strawberry", brix_low=5)
     lab.specification = save_specification(terms, lab.qa)
     lab.lot = judge_batch(lab.batch, lab.specification, lab.qa)
     lab.ranking = start_ranking(lab.trait, "strawberry", lab.breeder, batches=[lab.batch])
     calibrated.finish_jobs()
 
 
-def _begin_uploads(lab, label):
+def _delete(lab):
+    lab.deleted_batch = calibrated.new_batch(lab, f"{lab.label} deleted")
+    delete_batch(lab.deleted_batch, lab.admin)
+    lab.deleted_sample = add_samples(lab.batch, [NewSample("Deleted")], lab.admin)["Deleted"]
+    delete_fruit([lab.deleted_sample], lab.admin)
+    calibrated.finish_jobs()
+
+
+def _begin_uploads(lab):
     def sent(name):
         offered = [transfer.Offered(name, len(TABLE))]
         upload = transfer.begin_upload(lab.batch, offered, lab.admin, lab.spectrometer)

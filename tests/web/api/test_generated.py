@@ -43,7 +43,7 @@ def test_no_request_causes_a_server_error(labs, schema, call):
 
     @seed(1)
     @settings(
-        max_examples=EXAMPLES,
+        max_examples=EXAMPLES if takes_input(operation) else 1,
         deadline=None,
         database=None,
         phases=[Phase.generate],
@@ -70,5 +70,9 @@ def test_no_request_causes_a_server_error(labs, schema, call):
 
 def cases_of(operation):
     modes = list(schemathesis.GenerationMode)
-    takes_input = operation.body or operation.query
-    return st.one_of(operation.as_strategy(mode) for mode in (modes if takes_input else modes[:1]))
+    return st.one_of(map(operation.as_strategy, modes if takes_input(operation) else modes[:1]))
+
+
+def takes_input(operation):
+    """More than the id, which is replaced."""
+    return bool(operation.body or operation.query or len(operation.path_parameters) > 1)

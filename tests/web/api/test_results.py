@@ -28,7 +28,7 @@ def caller(labs):
 def test_a_runs_predictions_name_their_model_and_reading(lab, caller):
     [run] = caller.list_runs(lab.later.pk, standing=True)["items"]
     rows = caller.list_predictions(run["id"])["items"]
-    stored = lab.later.runs.get().predictions.values_list("sample__name", "value", "low", "high")
+    stored = lab.drift.run.predictions.values_list("sample__name", "value", "low", "high")
     assert [(r["sample"], r["value"], r["low"], r["high"]) for r in rows] == list(stored)
     assert {row["model"]["name"] for row in rows} == {"Strawberry Brix v2"}
     # This batch's readings were raised by 3.
@@ -81,7 +81,7 @@ def test_a_transfer_suggests_fruit_and_makes_a_candidate(lab, caller):
     calibrated.finish_jobs()
     fruit = caller.get_transfer(started["id"])["to_measure"]
     assert len({each["sample"] for each in fruit}) == 12
-    values = dict(lab.later.runs.get().predictions.values_list("sample__name", "value"))
+    values = dict(lab.drift.run.predictions.values_list("sample__name", "value"))
     readings = [
         {"sample": f["sample"], "trait": "brix", "value": values[f["sample"]] + 1} for f in fruit
     ]

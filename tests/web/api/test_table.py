@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from apps.catalog.models import Batch
+from apps.catalog.models import Batch, Sample
 from tests.web import two_labs
 from tests.web.api.calling import OPERATIONS, SPECIFICATION, Caller
 from tests.web.routes.api import CALLS
@@ -96,6 +96,8 @@ COPIED = {
     "list_traits": lambda lab: (lab.trait, "key"),
     "list_batches": lambda lab: (lab.batch, "name"),
     "list_samples": lambda lab: (lab.pool.samples.get(), "name"),
+    "list_deleted_batches": lambda lab: (Batch.with_deleted.get(pk=lab.deleted_batch.pk), "name"),
+    "list_deleted_samples": lambda lab: (Sample.with_deleted.get(pk=lab.deleted_sample.pk), "name"),
     "list_uploads": lambda lab: (lab.previewed, None),
     "list_scans": lambda lab: (lab.scan, None),
     "list_readings": lambda lab: (lab.reading, "replicate"),
@@ -103,7 +105,7 @@ COPIED = {
     "list_studies": lambda lab: (lab.study, "number"),
     "list_models": lambda lab: (lab.retired, "number"),
     "list_model_changes": lambda lab: (lab.live.changes.get(), None),
-    "list_runs": lambda lab: (lab.later.runs.get(), None),
+    "list_runs": lambda lab: (lab.drift.run, None),
     "list_predictions": lambda lab: (lab.run.predictions.first(), "region"),
     "list_maps": lambda lab: (lab.map, "view"),
     "list_drift_reports": lambda lab: (lab.drift, "batch"),
@@ -145,7 +147,7 @@ def test_a_list_takes_as_many_queries_for_50_rows_as_for_2(labs, call):
 def test_nothing_of_a_deleted_batch_is_served(labs):
     ours, token = labs.ours, labs.tokens["admin"]
     hidden = ["batch", "later", "scanned", "sample", "reading", "sending", "previewed", "file"]
-    hidden += ["scan", "run", "map", "drift", "lot"]
+    hidden += ["scan", "run", "map", "drift", "lot", "deleted_sample"]
     requests = [
         (call.name, call.args(ours), call.sent(ours)) for call in CALLS if call.row in hidden
     ]
@@ -160,4 +162,6 @@ def test_each_routes_stated_roles_are_those_that_it_admits():
     for call in CALLS:
         stated = OPERATIONS[call.name]["description"].rpartition("Role: ")[2]
         expected = MEMBERS if call.name in by_row else call.allowed
-        assert set(stated.rstrip(".").lower().split(" or ")) == expected, call.name
+        assert set(stated.rstrip(".").lower().replace(",", " or").split(" or ")) == expected, (
+            call.name
+        )

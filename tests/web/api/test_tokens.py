@@ -27,7 +27,9 @@ def test_a_token_is_shown_once_and_only_its_hash_is_kept(lab, page, client_of):
     assert "no-store" in shown["Cache-Control"]
     assert Token.objects.get().secret_hash == hashlib.sha256(secret.encode()).hexdigest()
     kept = [client.get(page).text, list(Token.objects.values()), list(AuditEvent.objects.values())]
-    assert secret not in str([*kept, dict(client.session)])
+    exported = client.get(page, {"format": "csv"}).getvalue().decode()
+    assert f"qa,Line 2,{secret[-4:]}" in exported.replace("'", "")
+    assert secret not in str([*kept, exported, dict(client.session)])
     assert Caller(secret).get_caller() == {
         "username": "qa",
         "role": "qa",

@@ -47,11 +47,11 @@ class Call:
     def id_fields(self, lab):
         return [name for name, value in self.data(lab).items() if _holds_rows(value)]
 
-    def sent(self, lab, foreign_lab=None, foreign_field=None):
+    def sent(self, lab, foreign_lab=None, foreign_field=None, keep_own=True):
         data = self.data(lab)
         if foreign_field:
             own, foreign = data[foreign_field], self.data(foreign_lab)[foreign_field]
-            data[foreign_field] = own + foreign if isinstance(own, list) else foreign
+            data[foreign_field] = own + foreign if keep_own and isinstance(own, list) else foreign
         return {name: _as_ids(value) for name, value in data.items()}
 
 

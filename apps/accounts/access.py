@@ -1,7 +1,7 @@
 """Every lookup starts from what this user may see.
 
 A model reaches its project through a `project` field, or names the way in `project_path`, such as
-`"batch__project"`. A row with `deleted_at` set is seen by nobody, nor is anything that hangs from it.
+`"batch__project"`. Nobody sees a row with `deleted_at` set, or anything that hangs from it.
 """
 
 from collections.abc import Callable

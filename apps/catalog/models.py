@@ -124,7 +124,7 @@ class Batch(models.Model):
     deleted_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     objects = UndeletedManager()
-    with_deleted = models.Manager()
+    with_deleted = models.Manager()  # noqa: DJ012  # the one above is a manager too
 
     class Meta:
         ordering = ["-harvest_date", "-pk"]
@@ -159,7 +159,7 @@ class Pool(models.Model):
     deleted_at = models.DateTimeField(null=True, blank=True, editable=False)  # with all its fruit
 
     objects = UndeletedManager()
-    with_deleted = models.Manager()
+    with_deleted = models.Manager()  # noqa: DJ012  # the one above is a manager too
 
     class Meta:
         ordering = ["pk"]
@@ -192,13 +192,16 @@ class Sample(models.Model):
     deleted_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     objects = SampleManager()
-    with_deleted = models.Manager()
+    with_deleted = models.Manager()  # noqa: DJ012  # the one above is a manager too
 
     class Meta:
         ordering = ["pk"]
         verbose_name = verbose_name_plural = "fruit"
         indexes = [
-            models.Index(fields=["deleted_at"], condition=~_NOT_DELETED, name="deleted_fruit")
+            models.Index(fields=["batch", "deleted_at", "id"], name="fruit_of_batch"),
+            models.Index(
+                fields=["batch"], condition=Q(deleted_at__isnull=False), name="deleted_fruit"
+            ),
         ]
         constraints = [
             _unique(

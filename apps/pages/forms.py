@@ -45,10 +45,11 @@ def form_page(
     back: Any,
     submit: str = "Save",
     section: str = "",
+    template: str = "form_page.html",
 ) -> HttpResponse:
     """A page that is one form. `back` is a URL or a row that has one."""
     context = {"title": title, "back": resolve_url(back), "submit": submit, "section": section}
-    return render(request, "form_page.html", {"form": form, **context})
+    return render(request, template, {"form": form, **context})
 
 
 @contextmanager

@@ -93,6 +93,7 @@ def page(new_page):
 @pytest.fixture
 def screenshot(pytestconfig):
     def take(page, name):
+        page.evaluate("scrollTo({top: 0, behavior: 'instant'})")  # or sticky bars land mid-page
         page.screenshot(path=pytestconfig.rootpath / "screenshots" / f"{name}.png", full_page=True)
 
     return take

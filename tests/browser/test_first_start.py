@@ -9,7 +9,7 @@ def test_from_an_empty_folder_to_a_colleagues_readings(server, page, new_page, s
     steps.first_start(page, server.first_start_link)
     screenshot(page, "no-batches")
 
-    page.get_by_role("link", name="Instruments").click()
+    steps.go_to(page, "Instruments")
     page.get_by_role("link", name="Bench rig").click()
     page.get_by_label("Pixel width (mm)").fill("0.42")
     screenshot(page, "instrument")
@@ -63,5 +63,6 @@ def test_colleagues_sign_in_by_machine_name_to_two_installations(start_server, p
         steps.first_start(page, server.first_start_link.replace("127.0.0.1", "lab-pc"))
     for server in servers:
         page.goto(f"http://lab-pc:{server.port}")
+        steps.go_to(page, "Batches")
         expect(page.get_by_role("heading", name="Start with a batch")).to_be_visible()
     steps.sign_in(page, servers[0].url, "admin")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import login, logout, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
@@ -92,6 +92,8 @@ def reset(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             links.reset_password(link, form.cleaned_data["new_password1"])
+            if request.user == link.user:
+                logout(request)  # or the next page would end the session, and lose the message
             messages.success(request, "Your password is set. Sign in with it.")
             return _known_to(link.user, redirect("accounts:sign_in"))
     return render(request, "accounts/reset.html", {"form": form, "link": link})

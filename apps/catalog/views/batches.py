@@ -1,5 +1,4 @@
-from django.db.models import Count, Q
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
@@ -7,21 +6,28 @@ from apps.accounts.access import MemberRequest, requires
 from apps.accounts.models import Project
 from apps.accounts.permissions import Can
 from apps.catalog.forms.records import BatchForm, SampleForm
+from apps.catalog.forms.tables import BatchFilters, fruit_count
 from apps.catalog.models import Batch, Sample
 from apps.catalog.services import save_batch, save_sample
+from apps.pages import exports
 from apps.pages.forms import errors_on, form_page, posted
 from apps.pages.paging import page_of
 
-SEARCHED = ("name", "crop", "season", "site", "lot")
+COLUMNS = ["name", "crop", "harvest_date", "season", "site", "lot", "fruit", "created_at"]
 
 
 @requires(Can.READ, Project)
-def batch_list(request: MemberRequest, project: Project) -> HttpResponse:
-    batches = project.batches.annotate(fruit=Count("samples")).order_by("-harvest_date", "-pk")
-    for word in request.GET.get("q", "").split()[:10]:
-        anywhere = [(f"{field}__icontains", word) for field in SEARCHED]
-        batches = batches.filter(Q(*anywhere, _connector=Q.OR))
-    return render(request, "catalog/batches.html", {"page": page_of(request, batches)})
+def batch_list(request: MemberRequest, project: Project) -> HttpResponseBase:
+    filters = BatchFilters(request.GET, project)
+    batches = filters.select(project.batches.all())
+    if exports.is_wanted(request):
+        rows = batches.annotate(fruit=fruit_count()).values_list(*COLUMNS).iterator()
+        return exports.download(request, exports.name_in(project, "batches"), COLUMNS, rows)
+    page = page_of(request, batches)
+    shown = project.batches.filter(pk__in=[batch.pk for batch in page])
+    counts = dict(shown.values_list("pk", fruit_count()))
+    context = {"filters": filters, "page": page, "rows": [(b, counts.get(b.pk)) for b in page]}
+    return render(request, "catalog/batches.html", context)
 
 
 @requires(Can.UPLOAD, Project)
@@ -51,7 +57,10 @@ def _batch_form(request: MemberRequest, batch: Batch, title: str, submit: str) -
         with errors_on(form):
             return redirect(save_batch(batch, request.user))
     back = batch if batch.pk else batch.project
-    return form_page(request, form, title, back=back, submit=submit, section="Batches")
+    template = "catalog/batch_form.html" if batch.pk else "form_page.html"
+    return form_page(
+        request, form, title, back=back, submit=submit, section="Batches", template=template
+    )
 
 
 def _sample_form(request: MemberRequest, sample: Sample, title: str) -> HttpResponse:

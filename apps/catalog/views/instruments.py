@@ -1,5 +1,7 @@
+import json
+
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
@@ -9,12 +11,18 @@ from apps.accounts.permissions import Can
 from apps.catalog.forms.instruments import InstrumentForm, ScanSettingsForm
 from apps.catalog.models import Instrument
 from apps.catalog.services import save_instrument
+from apps.pages import exports
 from apps.pages.forms import errors_on, form_page, posted
 
 
 @requires(Can.READ, Project)
-def instrument_list(request: MemberRequest, project: Project) -> HttpResponse:
-    return render(request, "catalog/instruments.html", {"instruments": project.instruments.all()})
+def instrument_list(request: MemberRequest, project: Project) -> HttpResponseBase:
+    instruments = project.instruments.all()
+    if exports.is_wanted(request):
+        rows = [(i.name, i.kind, i.description, json.dumps(i.settings)) for i in instruments]
+        name = exports.name_in(project, "instruments")
+        return exports.download(request, name, ["name", "kind", "description", "settings"], rows)
+    return render(request, "catalog/instruments.html", {"instruments": instruments})
 
 
 @requires(Can.MANAGE_INSTRUMENTS, Project)

@@ -28,7 +28,9 @@ def grid(request: MemberRequest, batch: Batch) -> HttpResponse:
             save_typed(batch, cells, request.user, form.cleaned_data["reason"])
             messages.success(request, f"Saved {len(cells)} reading{'s' * (len(cells) != 1)}.")
             return redirect(request.get_full_path())
-    corrections = Correction.objects.filter(Q(sample__batch=batch) | Q(pool__batch=batch))
+    corrections = Correction.objects.filter(
+        Q(sample__in=batch.samples.all()) | Q(pool__in=batch.pools.all())
+    )
     context = {
         "batch": batch,
         "sheet": sheet,

@@ -1,3 +1,5 @@
+from apps.acquisitions.moving import delete_fruit
+from apps.catalog.editing import delete_batch
 from apps.catalog.readings import NewReading, add_readings, correct_reading, readings_of
 from apps.catalog.services import NewSample, add_samples, trait_for
 from tests.web.routes.table import ADMIN, BREEDER, MARKUP, MEMBERS, Route, batch, project
@@ -16,6 +18,22 @@ def measured_batch(lab):
     return batch(lab)
 
 
+def measured_project(lab):
+    measured_batch(lab)
+    return project(lab)
+
+
+def with_deleted_fruit(lab):
+    sample(lab)
+    delete_fruit(lab.batch.samples.all(), lab.admin)
+    return project(lab)
+
+
+def with_deleted_batch(lab):
+    delete_batch(lab.batch, lab.admin)
+    return project(lab)
+
+
 ROUTES = [
     Route("catalog:batches", MEMBERS, project),
     Route("catalog:batch_new", MEMBERS, project),
@@ -25,6 +43,20 @@ ROUTES = [
     Route("catalog:sample_numbers", MEMBERS, batch, 405),
     Route("catalog:sample_edit", BREEDER, sample),
     Route("catalog:readings", MEMBERS, measured_batch),
+    Route("catalog:batch_fruit_file", MEMBERS, measured_batch),
+    Route("catalog:batch_readings", MEMBERS, measured_batch),
+    Route("catalog:corrections", MEMBERS, measured_batch),
+    Route("catalog:spectra", MEMBERS, batch),
+    Route("catalog:batch_delete", BREEDER, batch, 405),
+    Route("catalog:project_readings", MEMBERS, measured_project),
+    Route("catalog:fruit", MEMBERS, measured_project),
+    Route("catalog:fruit_edit", BREEDER, project, 405),
+    Route("catalog:fruit_move", BREEDER, project, 405),
+    Route("catalog:fruit_delete", BREEDER, project, 405),
+    Route("catalog:deleted_fruit", MEMBERS, with_deleted_fruit),
+    Route("catalog:fruit_restore", BREEDER, project, 405),
+    Route("catalog:deleted_batches", MEMBERS, with_deleted_batch),
+    Route("catalog:batch_restore", BREEDER, project, 405),
     Route("catalog:instruments", MEMBERS, project),
     Route("catalog:instrument_new", ADMIN, project),
     Route("catalog:instrument_edit", ADMIN, lambda lab: [lab.camera.pk]),

@@ -40,6 +40,7 @@ def predict(
     from brixel.pipelines import predict as pipeline
     from brixel.pipelines.load import load_spectra
     from brixel.pipelines.photo_grades import check_class_limits, photo_columns
+    from brixel.pipelines.queries import query_repeats
 
     header = [field.name for field in fields(pipeline.Prediction)]
     spare_inputs(out, model_path, data, readings, own_start=",".join(header).encode())
@@ -64,6 +65,8 @@ def predict(
     if blank := sum(row.value is None for row in rows):
         why = "photos are flagged" if extra else "scans have blank bands"
         click.echo(f"{blank} have no value, because their {why}.", err=True)
+    for query in query_repeats(spectra):
+        click.echo(f"Check {query}.", err=True)
     if not model.validation.usable:
         click.echo(model.verdict, err=True)
 

@@ -1,4 +1,4 @@
-"""Folders that each hold a batch of scans, whose names start again in every folder."""
+"""Folders that each hold a batch, whose names start again in every folder."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,6 +8,7 @@ from posixpath import commonpath, dirname
 import numpy as np
 
 from brixel.readings import Readings
+from brixel.spectra import Spectra
 
 
 def batch_folders(sources: Collection[str]) -> dict[str, str]:
@@ -30,3 +31,13 @@ def named_by_batch(readings: Readings, folder: str) -> Readings:
         sample=np.array([in_batch(folder or batch, sample) for batch, sample in pairs]),
         batch=np.where(readings.batch == "", folder, readings.batch),
     )
+
+
+def in_batch_beside(readings: Readings, parts: list[Spectra]) -> Readings:
+    """Readings that name no batch belong to the spectra in their folder, if those are one batch."""
+    folder = PurePosixPath(readings.source).parent
+    beside = (part for part in parts if folder in PurePosixPath(part.source).parents)
+    batches = {batch for part in beside for batch in part.batch.tolist()}
+    if len(batches) != 1:
+        return readings
+    return replace(readings, batch=np.where(readings.batch == "", batches.pop(), readings.batch))

@@ -1,11 +1,11 @@
 """What the user says about files that could be read in more than one way."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from brixel.errors import InputError
-from brixel.traits import ACIDS, tidy_name, trait_key
+from brixel.traits import ACIDS, standard_trait, tidy_name, trait_key
 
 ROLES = ("id", "batch", "region", "pool", "trait", "description", "ignore")
 OPTIONS = {
@@ -51,6 +51,11 @@ class Choices:
     def role(self, column: str) -> str:
         wanted = tidy_name(column)
         return next((role for name, role in self.roles.items() if tidy_name(name) == wanted), "")
+
+    def with_traits(self, names: Iterable[str]) -> Self:
+        """A column such as `color` or `seed number` is a description until it is asked for."""
+        asked = {name: "trait" for name in names if not (self.role(name) or standard_trait(name))}
+        return replace(self, roles=self.roles | asked)
 
     def unit(self, key: str) -> str:
         return next((unit for name, unit in self.units.items() if trait_key(name) == key), "")

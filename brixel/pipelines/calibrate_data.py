@@ -31,6 +31,7 @@ def calibrate_data(
     **map_options: Any,
 ) -> dict[str, Calibrated]:
     """A study per trait, by its name. `map_options` are `imaging_study`'s `choice` and `sigmas`."""
+    choices = choices.with_traits(traits)
     with opened(path) as data:
         folder = find_scans(data, choices, readings)
         if folder is None:

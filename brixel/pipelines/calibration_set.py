@@ -11,6 +11,7 @@ from brixel.model import is_measured
 from brixel.pipelines.hidden_repeats import hidden_repeats
 from brixel.pipelines.plan import Exclusion, Plan
 from brixel.spectra import WHOLE, Array, Axis, Spectra, number_by_first_appearance
+from brixel.traits import standard_trait
 
 MIN_FRUIT = 10
 # Gaps cost their bands while that loses at most this share of them, and otherwise their scans.
@@ -91,6 +92,7 @@ def calibration_set(scans: Mapping[str, Spectra], trait: str, plan: Plan) -> Cal
         trait, dict(scans), bands, row_of_scan, X, y, fruit[first], groups, first_scan, notes
     )
     _check_variation(data)
+    notes += _implausible(data)
     return data
 
 
@@ -229,6 +231,15 @@ def _with_hidden_repeats(rows: Spectra, readings: Array, groups: Array, notes: l
         "Give repeats one id, and fruit that were juiced together one pool."
     )
     return joined
+
+
+def _implausible(data: CalibrationSet) -> list[str]:
+    """Zeros typed for missing readings can be too many to stand out as suspects."""
+    trait = standard_trait(data.trait)
+    low, high = trait.plausible if trait else (-np.inf, np.inf)
+    odd = data.first_scan[(data.y < low) | (data.y > high)]
+    cause = f"Readings outside the plausible {low:g} to {high:g} are still in the model"
+    return [f"{cause}: {_listed(data.spectra, odd)}."] if len(odd) else []
 
 
 def _need_fruit(count: int, trait: str, notes: list[str]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from brixel.errors import InputError
 from brixel.formats.archive import MAX_FILES, unpack
 from brixel.formats.bands import MIN_BANDS_UNDER_ANY_NAME, NoBands
-from brixel.formats.batch_folders import batch_folders, named_by_batch
+from brixel.formats.batch_folders import batch_folders, in_batch_beside, named_by_batch
 from brixel.formats.choices import NO_CHOICES, Choices
 from brixel.formats.devices import device_format
 from brixel.formats.heights import read_heights
@@ -112,6 +112,8 @@ def take_in(
     if batches and intake.scans:
         intake.readings = [named_by_batch(t, batches.get(t.source, "")) for t in intake.readings]
     if tables and (parts := join(tables, choices, problems)):
+        if batches:
+            intake.readings = [in_batch_beside(table, parts) for table in intake.readings]
         intake.spectra = stacked(parts, path.name)
         intake.spectra_files = [part.source for part in parts for _ in range(len(part))]
         intake.queries += query_spectra(intake.spectra)

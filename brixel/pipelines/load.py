@@ -93,6 +93,7 @@ def load_spectra(
     choices: Choices = NO_CHOICES,
 ) -> Spectra:
     """Scans give a row per fruit and region, corrected as the model's own scans were."""
+    choices = choices.with_traits([model.trait] if model else [])
     with opened(path) as data:
         folder = find_scans(data, choices, readings)
         if folder is None:

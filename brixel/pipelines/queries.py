@@ -2,19 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from brixel.errors import InputError
 from brixel.readings import SAME_READING, Readings
 from brixel.spectra import Spectra
-from brixel.traits import standard_trait, trait_unit, unit_description
+from brixel.traits import bare_name, standard_trait, trait_unit, unit_description
 
 FAR_SPREADS = 4.5  # robust standard deviations from the median
 MIN_READINGS_TO_COMPARE = 10
 MOST_PER_KIND = 20
 _NUMBERED_REPEAT = re.compile(r"(.*\d.*)([_. -])\d{1,2}")
+_TIME_OF_DAY = re.compile(r"[ T]\d\d?:\d\d.*")
+# Descriptions in which the repeats of one fruit cannot differ.
+_ORIGIN = re.compile(
+    r"(?:genotype|cultivar|variety|accession|clone|plot|block|tree|vine|plant|lot|orchard|site"
+    r"|trial|treatment|season|year|(?:harvest)?date|fruit)(?:id|name|no|number)?"
+)
 
 
 def query_readings(table: Spectra | Readings) -> Iterator[InputError]:
@@ -37,7 +43,18 @@ def query_readings(table: Spectra | Readings) -> Iterator[InputError]:
 
 
 def query_spectra(spectra: Spectra) -> Iterator[InputError]:
-    for check in _odd_scans, _disagreeing_repeats, _numbered_repeats:
+    yield from _queries(spectra, _odd_scans)
+    yield from query_repeats(spectra)
+    yield from _queries(spectra, _numbered_repeats)
+
+
+def query_repeats(spectra: Spectra) -> Iterator[InputError]:
+    """Scans that are averaged as repeats, but may be of different fruit."""
+    return _queries(spectra, _disagreeing_repeats, _unrelated_repeats)
+
+
+def _queries(spectra: Spectra, *checks: Callable[[Spectra], Iterator[str]]) -> Iterator[InputError]:
+    for check in checks:
         for _, cause in zip(range(MOST_PER_KIND), check(spectra), strict=False):
             yield InputError(cause, spectra.source)
 
@@ -63,6 +80,21 @@ def _disagreeing_repeats(spectra: Spectra) -> Iterator[str]:
         for (_, sample, _), values in readings.items():
             if values and max(values) - min(values) > SAME_READING * max(values):
                 yield f"repeats of fruit '{sample}' have {key} {min(values):g} and {max(values):g}"
+
+
+def _unrelated_repeats(spectra: Spectra) -> Iterator[str]:
+    for name in (name for name in spectra.descriptions if _ORIGIN.fullmatch(bare_name(name))):
+        first: dict[int, str] = {}
+        labels = spectra.descriptions[name].tolist()
+        for fruit, sample, label in zip(spectra.fruit, spectra.sample, labels, strict=True):
+            label = _TIME_OF_DAY.sub("", label)
+            if label and (other := first.setdefault(fruit, label)).casefold() != label.casefold():
+                yield (
+                    f"scans of fruit '{sample}' are taken for repeats, but have the {name} "
+                    f"'{other}' and '{label}'; if ids start again in each {name}, "
+                    "give that column the role batch"
+                )
+                break
 
 
 def _numbered_repeats(spectra: Spectra) -> Iterator[str]:

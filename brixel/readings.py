@@ -8,7 +8,7 @@ import numpy as np
 
 from brixel.errors import InputError
 from brixel.formats.problems import MOST_PER_FILE, Problems
-from brixel.spectra import Array, Spectra
+from brixel.spectra import WHOLE, Array, Spectra
 from brixel.traits import ACID_DESCRIPTION, bare_name, standard_trait, unit_description
 
 REPLICATE_SPREAD = 0.25  # for traits that are not standard, as a share of the replicates' mean
@@ -127,7 +127,8 @@ def _in_region(spectra: Spectra, readings: Readings, row: int, scans: list[int])
     if not matching and _says_anything(readings, row):
         present = " and ".join(sorted(set(spectra.region[scans])))
         cause = f"{_subject(readings, row)} has no spectrum of region '{region}', only of {present}"
-        raise readings.error(row, cause)
+        hint = "; a cube has halves only if the instrument's apex is set" * (present == WHOLE)
+        raise readings.error(row, cause + hint)
     return matching
 
 

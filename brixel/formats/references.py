@@ -16,7 +16,7 @@ REFERENCE = re.compile(r"(white ?dark|white|dark)(?:[ _-]?ref(?:erence)?(?:[ _-]
 BRIGHTEST_REFLECTANCE = 2.0
 _PANEL_HEIGHT = re.compile(r"(-?\d+(?:\.\d+)?) ?mm")
 _REFERENCE_FOLDER = re.compile(r"refs?|references?|white|dark|calibration", re.IGNORECASE)
-_BIT_CEILINGS = {2**bits - 1 for bits in range(8, 17)}
+BIT_CEILINGS = {2**bits - 1 for bits in range(8, 17)}
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _reflectance_scale(cube: Cube, white: Cube | None, settings: ScanSettings) -
         return settings.reflectance_scale
     is_named = is_named_reflectance(cube)
     # Resonon gives raw cubes a scale factor too: the detector's ceiling.
-    stated = cube.scale_factor if is_named or cube.scale_factor not in _BIT_CEILINGS else None
+    stated = cube.scale_factor if is_named or cube.scale_factor not in BIT_CEILINGS else None
     scale = stated or (1.0 if cube.dtype.kind == "f" else None)
     if scale and 0 < _bright_value(cube) <= BRIGHTEST_REFLECTANCE * scale:
         if is_named or not white:

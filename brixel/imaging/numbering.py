@@ -64,12 +64,18 @@ def turned_over(first_side: Sequence[Place], second: Sequence[Place], flip: str)
         best = min(misfit, key=misfit.__getitem__)
         flip = best if len(second) >= 6 and misfit[best] < misfit["in-place"] / 2 else "in-place"
     centres, seen = _centres(first_side) * _MIRRORS[flip], _centres(second)
-    centres += (seen.min(0) + seen.max(0) - centres.min(0) - centres.max(0)) / 2
+    shift = (seen.min(0) + seen.max(0) - centres.min(0) - centres.max(0)) / 2
+    # A row that is missing moves the middle of the fruit, though the tray has not moved.
+    starts = [centres, centres + shift] if flip == "in-place" else [centres + shift]
     size = _usual_size(second)
-    centres = _turned_onto(centres / size, seen / size) * size
+    tried = [_moved(first_side, _turned_onto(each / size, seen / size) * size) for each in starts]
+    return max(tried, key=lambda expected: len(_same_places(second, expected)))
+
+
+def _moved(places: Sequence[Place], centres: Array) -> list[Place]:
     return [
         replace(place, line=float(line), sample=float(sample))
-        for place, (line, sample) in zip(first_side, centres, strict=True)
+        for place, (line, sample) in zip(places, centres, strict=True)
     ]
 
 

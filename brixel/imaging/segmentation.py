@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from brixel.formats.references import BIT_CEILINGS
 from brixel.imaging.reflectance import Reflectance
 from brixel.spectra import Array
 
@@ -91,7 +92,7 @@ def is_saturated(peak_counts: Array, stated_ceiling: float | None) -> Array:
     finite = np.isfinite(peak_counts)
     top = peak_counts.max(where=finite, initial=0)
     at_top = peak_counts == top
-    full_scale = top in {2**bits - 1 for bits in range(8, 17)}
+    full_scale = top in BIT_CEILINGS
     # A ceiling piles pixels up on one count, whereas the tail of a distribution thins out.
     piled = at_top.sum() > 4 + 3 * (peak_counts > 0.99 * top).sum(where=~at_top)
     noise_free = at_top.sum() > 0.25 * np.count_nonzero(peak_counts)

@@ -22,7 +22,7 @@ from brixel.formats.spectra_file import SpectraFile
 from brixel.formats.table import TABLE_SUFFIXES, read_spectra_file
 from brixel.formats.workbook import has_several_sheets
 from brixel.pipelines.pairing import Fruit, pair
-from brixel.pipelines.queries import query_readings, query_spectra
+from brixel.pipelines.queries import query_readings, query_spectra, query_whites
 from brixel.progress import Progress, silent, within
 from brixel.readings import Readings
 from brixel.scan import Scan
@@ -177,6 +177,8 @@ def _take_scans(
                 read_heights(scan.heights, names[scan.heights], scan.settings)
     intake.scans = [replace(s, name=choices.fruit_id(s.name)) for s in found.scans]
     intake.settings = found.stated
+    with problems.noted():
+        intake.queries += query_whites(intake.scans)
 
 
 def _take_tables(

@@ -7,13 +7,16 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from brixel.errors import InputError
+from brixel.formats.references import BIT_CEILINGS
 from brixel.readings import SAME_READING, Readings
+from brixel.scan import Scan
 from brixel.spectra import Spectra
 from brixel.traits import bare_name, standard_trait, trait_unit, unit_description
 
 FAR_SPREADS = 4.5  # robust standard deviations from the median
 MIN_READINGS_TO_COMPARE = 10
 MOST_PER_KIND = 20
+SATURATED_SHARE = 0.01  # of a white's elements; fewer are hot pixels
 _NUMBERED_REPEAT = re.compile(r"(.*\d.*)([_. -])\d{1,2}")
 _TIME_OF_DAY = re.compile(r"[ T]\d\d?:\d\d.*")
 # Descriptions in which the repeats of one fruit cannot differ.
@@ -40,6 +43,17 @@ def query_readings(table: Spectra | Readings) -> Iterator[InputError]:
             yield InputError(f"{cause} {low:.3g} to {high:.3g}", table.source)
         if key == "ta" and not (trait_unit(key) or unit_description(key) in table.descriptions):
             yield InputError("the TA readings state no unit; choose % or g/L", table.source)
+
+
+def query_whites(scans: list[Scan]) -> Iterator[InputError]:
+    whites = {scan.white.source: scan for scan in scans if not scan.is_reflectance}
+    for source, scan in list(whites.items())[:MOST_PER_KIND]:
+        frame = scan.white.mean_frame
+        top = np.nanmax(frame, initial=0)
+        ceiling = scan.settings.saturation_counts or (top if top in BIT_CEILINGS else np.inf)
+        if (share := np.mean(frame >= ceiling)) > SATURATED_SHARE:
+            cause = f"{share:.0%} of the white is saturated, so reflectance there is too high"
+            yield InputError(f"{cause}; take it again with a shorter exposure", source)
 
 
 def query_spectra(spectra: Spectra) -> Iterator[InputError]:

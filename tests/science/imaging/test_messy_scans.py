@@ -10,6 +10,7 @@ import tifffile
 from brixel.formats.envi import open_cube
 from brixel.formats.model_file import write_model
 from brixel.imaging.fruit_map import map_fruit
+from brixel.imaging.numbering import Place, name_places, turned_over
 from brixel.pipelines.calibrate import calibrate
 from brixel.pipelines.load import load_spectra
 from brixel.pipelines.plan import Plan
@@ -104,3 +105,19 @@ def test_a_model_of_percent_gives_the_same_map(calibration_scans, folder):
     maps = [map_fruit(calibrate(s, "brix", plan).model, view) for s in (spectra, percent)]
     assert np.isfinite(maps[0].values).sum() > 100
     np.testing.assert_allclose(maps[1].values, maps[0].values, atol=0.01)
+
+
+@pytest.mark.parametrize(("rows", "shift"), [(4, 0), (3, 0), (5, 25), (5, 60)])
+def test_a_second_side_keeps_its_names_if_rows_are_lost_or_the_tray_moves(rows, shift):
+    first = name_places([Place("", 25 * (n // 4), 25 * (n % 4), 10, 10) for n in range(20)], "T")
+    second = [replace(place, name="", line=place.line + shift) for place in first[: 4 * rows]]
+    named = name_places(second, "T", turned_over(first, second, "auto"))
+    assert [place.name for place in named] == [place.name for place in first[: 4 * rows]]
+
+
+def test_a_saturated_white_is_pointed_out(folder):
+    assert "saturated" not in run("inspect", folder).stdout
+    white = open_cube(folder / "WHITEREF.hdr")
+    counts = np.array(white.counts())
+    np.minimum(counts * (5000 / counts.max()), 4095).astype(counts.dtype).tofile(white.binary)
+    assert "of the white is saturated" in run("inspect", folder).stdout

@@ -9,7 +9,7 @@ TOPICS = {
     "Readings": ("reading", "readings"),
     "Scans": ("upload", "scan", "tray", "photo"),
     "Studies and models": ("study", "model", "comparison", "transfer"),
-    "Predictions and drift": ("run", "drift", "alert"),
+    "Predictions and drift": ("run", "drift"),
     "Decisions": ("lot", "specification", "ranking"),
     "Instruments and traits": ("instrument", "trait"),
     "Jobs": ("job",),

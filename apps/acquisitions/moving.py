@@ -117,7 +117,7 @@ def _locked(fruit: Sequence[Sample], *also: Batch) -> list[Sample]:
 def _lock_batches(ids: set[int]) -> None:
     list(Batch.with_deleted.select_for_update().filter(pk__in=ids).order_by("pk"))
     for model in (Upload, Acquisition):
-        own = model.objects.filter(batch__in=ids).values("pk")
+        own = model.objects.filter(batch__in=ids).values_list("pk", flat=True)
         jobs = Job.objects.filter(state__in=ACTIVE, subject_type=model._meta.label_lower)
         if job := jobs.filter(subject_id__in=own).first():
             raise InputError(f"Wait until “{job}” has finished.")

@@ -21,6 +21,12 @@ def naturally(field: str) -> list[Any]:
     return [stem, Length(field), F(field)]
 
 
+def holding(word: str, fields: Sequence[str]) -> Q:
+    """SQLite ignores case only in ASCII, so other words are tried in their usual cases."""
+    cases = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+    return Q(*[(f"{name}__icontains", case) for name in fields for case in cases], _connector=Q.OR)
+
+
 class TableForm(forms.Form):
     """The form above a table: include partials/filters.html, and head columns with `sort_heading`.
 
@@ -61,7 +67,7 @@ class TableForm(forms.Form):
         return rows.order_by(*self._order()) if self.sort else rows
 
     def matching(self, word: str) -> Q:
-        return Q(*[(f"{field}__icontains", word) for field in self.searched], _connector=Q.OR)
+        return holding(word, self.searched)
 
     def condition(self, name: str, value: Any) -> Q:
         return Q((self.lookups[name], value))

@@ -32,7 +32,7 @@ def client(lab, client_of):
 def trial(lab):
     new = [
         NewSample("S10", "Albion", "2", weight_g=20, descriptions={"note": "=1+1"}),
-        NewSample("S2", "Monterey", "10", pool="A"),
+        NewSample("S2", "Élan", "10", pool="A"),
         NewSample("007", "Albion", "1", weight_g=30),
     ]
     fruit = add_samples(lab.batch, new, None)
@@ -62,6 +62,7 @@ def shown(client, url, query):
         ({"sort": "weight_g"}, "S10 007 S2"),
         ({"sort": "-weight_g"}, "007 S10 S2"),
         ({"q": "alb s1"}, "S10"),
+        ({"q": "élan"}, "S2"),
         ({"q": "%"}, ""),
         ({"q": "\0"}, ""),
         ({"genotype": "Albion", "sort": "name"}, "007 S10"),
@@ -151,7 +152,7 @@ def test_several_fruit_are_edited_at_once(lab, trial, client):
     client.post(url, answers | {"genotype": "Portola", "emptied": "plot"})
     assert list(lab.batch.samples.values_list("genotype", "plot", "weight_g")) == [
         ("Portola", "", 20),
-        ("Monterey", "10", None),
+        ("Élan", "10", None),
         ("Portola", "", 30),
         ("Albion", "5", None),
     ]

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts import links, services
+from apps.api import tokens
 from brixel.errors import InputError
 from tests.web.routes.table import PASSWORD
 
@@ -29,9 +30,10 @@ def test_deactivating_ends_access_at_once_and_in_one_project_only(lab, client_of
     def statuses():
         return [client.get(p.get_absolute_url()).status_code for p in (lab.other, lab.project)]
 
-    assert statuses() == [200, 200]
+    token = tokens.issue(member, "Sorting line")
+    assert statuses() == [200, 200] and tokens.recognise(token)
     admin.post(reverse("accounts:member_deactivate", args=[member.pk]))
-    assert statuses() == [404, 200]
+    assert statuses() == [404, 200] and not tokens.recognise(token)
     assert client.login(username="qa", password=PASSWORD)
     admin.post(reverse("accounts:member_reactivate", args=[lab.qa.deactivations.get().pk]))
     assert statuses() == [200, 200]

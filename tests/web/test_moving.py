@@ -13,9 +13,10 @@ from apps.catalog.models import Batch, Reading, Sample
 from apps.catalog.readings import NewReading, add_readings, readings_of
 from apps.catalog.services import NewSample, add_samples
 from apps.predictions.results import is_outdated
+from apps.reports.services import decide, is_current
 from brixel.errors import InputError
 from brixel.simulate import Rig, write_point_spectra, write_scans, write_tray
-from tests.web import predicting
+from tests.web import deciding, photographed, predicting
 from tests.web.calibrated import measure, new_batch
 
 
@@ -63,6 +64,18 @@ def test_a_cube_moves_and_outlives_its_first_batch(lab, target, tmp_path, client
     assert set(scan.files.values_list("path", "stored")) == files
     for page in (scan, fruit, target):
         assert client_of(lab.qa).get(page.get_absolute_url()).status_code == 200
+
+
+def test_a_photo_moves_with_its_fruit(lab, target, tmp_path):
+    camera = photographed.photo_camera(lab)
+    photographed.write_photo(tmp_path / "a.jpg", photographed.LEFT)
+    photographed.write_photo(tmp_path / "b.jpg", photographed.RIGHT)
+    predicting.upload(lab, tmp_path, camera)
+    before = batch_spectra([lab.batch], camera)
+    move_fruit([lab.batch.samples.get(name="b")], target, lab.breeder)
+    after = [batch_spectra([batch], camera).values for batch in (lab.batch, target)]
+    np.testing.assert_array_equal(np.vstack(after), before.values)
+    assert len(after[1]) == 1
 
 
 def test_old_results_stay_and_both_batches_are_predicted_again(lab, target, tmp_path, run_jobs):
@@ -181,8 +194,15 @@ def test_a_deleted_batch_hides_all_that_hangs_from_it(lab, client_of):
     assert (Batch.objects.get(), Sample.objects.count()) == (lab.batch, 2)
 
 
-def test_a_batch_with_a_decision_stays_on_record(lab):
-    specification = lab.project.specifications.create(name="Export", crop="strawberry")
-    lab.batch.lot_reports.create(specification=specification, decision="held")
+def test_a_signed_report_outlasts_changes_to_its_fruit_and_keeps_its_batch(lab, target):
+    deciding.read(lab, lab.batch, deciding.sweet())
+    report = decide(deciding.judged(lab, deciding.specification(lab)), "signed_off", lab.qa)
+    signed = lab.batch.lot_reports.values().get()
+    fruit = list(lab.batch.samples.all())
+    move_fruit(fruit[:5], target, lab.breeder)
+    delete_fruit(fruit[5:10], lab.breeder)
+    predicting.work()
+    assert lab.batch.lot_reports.values().get(pk=signed["id"]) == signed
+    assert not is_current(report)
     with pytest.raises(InputError, match="signed off or held"):
         delete_batch(lab.batch, lab.breeder)

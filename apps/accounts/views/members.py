@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -102,7 +103,10 @@ def withdraw(request: MemberRequest, link: OneTimeLink) -> HttpResponse:
 
 
 def _rows(project: Project) -> Iterator[list[object]]:
-    states = {"active": project.memberships, "deactivated": project.deactivated_members}
+    states: dict[str, Any] = {
+        "active": project.memberships,
+        "deactivated": project.deactivated_members,
+    }
     for state, own in states.items():
         for member in own.select_related("user").order_by("user__username"):
             user = member.user

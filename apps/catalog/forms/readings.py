@@ -17,7 +17,7 @@ ACID_UNITS = [f"{unit} {acid} acid" for unit in ("%", "g/L") for acid in ACIDS]
 class NumberingForm(forms.Form):
     """Fruit for the grid, when the readings come before the scans."""
 
-    prefix = forms.CharField(label="Names begin with", required=False, max_length=100)
+    prefix = forms.CharField(label="Names begin with", required=False, max_length=100)  # type: ignore[assignment]
     count = forms.IntegerField(label="Number of fruit", min_value=1, max_value=5_000)
 
     def names(self) -> list[str]:

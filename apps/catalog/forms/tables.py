@@ -10,7 +10,7 @@ from django.http import QueryDict
 from apps.accounts.models import Project
 from apps.acquisitions.models import PointScan, View
 from apps.catalog.models import Batch, Reading, Sample, Trait
-from apps.pages.tables import DayField, TableForm, naturally
+from apps.pages.tables import DayField, TableForm, holding, naturally
 from brixel.spectra import REGIONS
 
 SIZES = ("length_mm", "width_mm", "volume_mm3")
@@ -141,7 +141,7 @@ class ProjectFruitFilters(FruitFilters):
         return self.select(fruit.order_by("-batch_id", "-pk"))
 
     def matching(self, word: str) -> Q:
-        return super().matching(word) | Q(batch__in=self._batches.filter(name__icontains=word))
+        return super().matching(word) | Q(batch__in=self._batches.filter(holding(word, ["name"])))
 
 
 class DeletedBatchFilters(TableForm):

@@ -1,6 +1,8 @@
 """Readings as a long table, with a row for each replicate."""
 
-from django.db.models import Q, QuerySet
+from typing import Any
+
+from django.db.models import Model, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.http import HttpResponseBase
 
@@ -19,7 +21,7 @@ _MEASUREMENT = {
     "replicate": "replicate",
 }
 _ENTRY = {"entered_by": "entered_by__username", "entered_at": "entered_at"}
-_COLUMNS = {
+_COLUMNS: dict[type[Model], dict[str, Any]] = {
     Reading: _MEASUREMENT
     | {"value": "value", "unit": "trait__unit", "taken_at": "taken_at", "source": "source"}
     | _ENTRY,

@@ -1,6 +1,7 @@
 """Reports over time: a timeline of verdicts, the trend of the checks and a control chart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
 from statistics import fmean
 from typing import Any
 
@@ -23,7 +24,7 @@ _MARKS = {
     Verdict.DRIFT: {"color": RED, "symbol": "x"},
     Verdict.TOO_FEW: {"color": GREY, "symbol": "circle-open"},
 }
-_DATES = titled("Harvested", type="date", tickformat="%-d %b %Y", hoverformat="%-d %b %Y")
+_WEEK = timedelta(days=7)
 
 
 def verdict_timeline(reports: Sequence[DriftReport]) -> Figure:
@@ -43,14 +44,20 @@ def trend_plots(reports: Sequence[DriftReport], unit: str) -> list[Plot]:
     biases = {r: r.checks["bias"]["value"] for r in reports if "bias" in r.checks}
     plots = []
     if nearness:
-        figure = _by_verdict(nearness, titled("Share of the limit", rangemode="tozero"))
+        figure = _by_verdict(nearness, titled("Multiple of the limit", rangemode="tozero"))
         figure["layout"]["shapes"] = [across(1)]
         caption = "The worst of each batch's checks of spectra. Above the dotted line is drift."
         plots.append(Plot("Change in the spectra", caption, figure))
     if biases:
         figure = _by_verdict(biases, titled("Reading less prediction", unit, rangemode="tozero"))
         figure["data"].append(_bias_limits(list(biases)))
-        plots.append(Plot("Bias", "Limits are wider for a batch with few readings.", figure))
+        plots.append(
+            Plot(
+                "Bias",
+                "Marks show each batch's whole verdict. Limits are wider with few readings.",
+                figure,
+            )
+        )
     return plots
 
 
@@ -63,11 +70,12 @@ def charted_readings(version: ModelVersion) -> dict[str, Any] | None:
 
     read = current_reports().filter(version=version, residuals__isnull=False)
     last = list(read.values_list("pk", flat=True)[:CHART_BATCHES])
+    stored: list[tuple[str, Any]] = list(
+        read.filter(pk__in=last).values_list("batch__name", "residuals")
+    )
     rows = [
         (batch, name, residual, found["expected_error"])
-        for batch, found in reversed(
-            read.filter(pk__in=last).values_list("batch__name", "residuals")
-        )
+        for batch, found in reversed(stored)
         for name, residual in zip(reading_names(found), found["residual"], strict=True)
     ][-CHART_POINTS:]
     if not (rows and version.is_validated):
@@ -99,7 +107,7 @@ def control_figure(chart: dict[str, Any], unit: str) -> Figure:
         shapes.append(across(side * chart["warning_limit"], color=AMBER))
         shapes.append(across(side * chart["action_limit"], color=RED, dash="dash"))
     data = [
-        dots("In control", x[~fired], y[~fired], names[~fired], color=BLUE),
+        dots("Check reading", x[~fired], y[~fired], names[~fired], color=BLUE),
         dots("Completes a rule", x[fired], y[fired], names[fired], color=ORANGE, symbol="x"),
     ]
     layout = {
@@ -130,7 +138,17 @@ def _by_verdict(
         for verdict, mark in _MARKS.items()
         if (own := [report for report in values if report.verdict == verdict])
     ]
-    return {"data": data, "layout": {"xaxis": _DATES, "yaxis": yaxis, "showlegend": True}}
+    return {"data": data, "layout": {"xaxis": _dates(values), "yaxis": yaxis, "showlegend": True}}
+
+
+def _dates(reports: Iterable[DriftReport]) -> Figure:
+    axis = titled("Harvested", type="date", tickformat="%-d %b %Y", hoverformat="%-d %b %Y")
+    days = [report.batch.harvest_date for report in reports]
+    if days and max(days) - min(days) < _WEEK:
+        # Left alone, the axis would spread a single day over its whole width.
+        middle = min(max(days[0], date.min + _WEEK), date.max - _WEEK)
+        axis["range"] = [(middle + side * _WEEK).isoformat() for side in (-1, 1)]
+    return axis
 
 
 def _bias_limits(reports: Sequence[DriftReport]) -> Figure:

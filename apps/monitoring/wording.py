@@ -55,13 +55,13 @@ def check_rows(report: DriftReport) -> list[CheckRow]:
         if check := report.checks.get(name):
             shown = formats[kind]
             unit = f", {trait.unit}" if kind == "trait" and trait.unit else ""
-            limits = (_beyond(*check[level], shown, kind) for level in ("watch", "drift"))
-            watch, drift = limits
+            watch, drift = (_beyond(check[level], shown, kind) for level in ("watch", "drift"))
             rows.append(CheckRow(label + unit, shown(check["value"]), watch, drift, check["level"]))
     return rows
 
 
-def _beyond(low: float | None, high: float | None, shown: Callable[[float], str], kind: str) -> str:
+def _beyond(limits: list[float | None], shown: Callable[[float], str], kind: str) -> str:
+    low, high = limits
     if kind == "share" and high is not None and high >= 1:
         high = None
     sides = [

@@ -31,7 +31,7 @@ class PromotionForm(DecisionForm):
             )
         if not version.usable:
             self.fields["although_unusable"] = forms.BooleanField(
-                label="I understand that this model is unusable, and want it in production",
+                label="I understand that this model is not fit for use, and want it in production",
                 error_messages={"required": "An unusable model is promoted only if you tick this."},
             )
 

@@ -11,7 +11,7 @@ from brixel.errors import InputError
 from brixel.model import Model
 from brixel.pipelines.calibration_set import agreed_readings, copy_groups, juice_groups
 from brixel.pipelines.predict import fitted_on, mean_spectra
-from brixel.pipelines.taste import INDICES, _acid_percent, with_trait
+from brixel.pipelines.taste import INDICES, acid_factor, with_trait
 from brixel.spectra import Array, Spectra
 from brixel.traits import trait_key
 
@@ -157,7 +157,6 @@ def _conversion(unit: str, model: Model) -> float:
     if trait_key(model.trait) != "ta" or not (unit and model.unit) or unit == model.unit:
         return 1.0
     try:
-        given, wanted = (_acid_percent(np.ones(1), each)[0] for each in (unit, model.unit))
+        return acid_factor(unit, model.unit)
     except InputError:
         raise InputError(f"its acid is in {unit}, but the model's is in {model.unit}") from None
-    return float(given / wanted)

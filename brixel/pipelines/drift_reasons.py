@@ -157,9 +157,10 @@ def _reassurances(
 def _advice(batch: Batch, verdict: str) -> list[str]:
     count = batch.counts["readings"]
     if verdict == DRIFT:
+        measure = f"take readings of {ADVISED_READINGS} or more of its fruit and "
         return [
-            "Do not rely on this batch's predictions. If no fault is found, take readings of "
-            f"{ADVISED_READINGS} or more of its fruit and transfer the model."
+            "Do not rely on this batch's predictions. If no fault is found, "
+            f"{measure * (count < ADVISED_READINGS)}transfer the model."
         ]
     if count >= ADVISED_READINGS:
         return ["Check the next batch with readings too."] * (verdict == WATCH)

@@ -29,6 +29,11 @@ def with_trait(spectra: Spectra, wanted: str, acid_unit: str | None) -> tuple[Sp
     return replace(spectra, traits=spectra.traits | {index: readings}), index, ""
 
 
+def acid_factor(unit: str, wanted: str) -> float:
+    """What turns acid in `unit` into acid in `wanted`."""
+    return float((_acid_percent(np.ones(1), unit) / _acid_percent(np.ones(1), wanted))[0])
+
+
 def _unit(spectra: Spectra, trait: str, acid_unit: str | None) -> str:
     stated = set(spectra.descriptions.get(unit_description(trait), np.array([])).tolist()) - {""}
     if len(stated) > 1:

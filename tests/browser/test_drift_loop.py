@@ -45,7 +45,7 @@ def test_the_loop(server, new_page, screenshot, tmp_path):
     brix = write_unread(tmp_path / "week-1.csv")
     upload_batch(qa, tmp_path / "week-1.csv", "Week 1 <b>")
     expect(qa.locator("#drift")).to_contain_text("The model has drifted", timeout=JOB_MS)
-    screenshot(qa, "drift-on-batch")
+    check_accessibility(qa)
     go_to(qa, "Drift")
     expect(qa.get_by_text("1 alert awaits QA")).to_be_visible()
     look(qa, "drift-timeline", 1)

@@ -82,4 +82,7 @@ def transfer_list(request: MemberRequest, project: Project) -> HttpResponseBase:
 def _latest(reports: QuerySet[DriftReport], count: int) -> list[DriftReport]:
     """Ids first, so that the database sorts narrow rows."""
     ids = list(reports.values_list("pk", flat=True)[:count])
-    return list(current_reports().filter(pk__in=ids))
+    plotted = current_reports().filter(pk__in=ids).defer("reasons", "counts")
+    # Many share a version, whose card is large.
+    lean = plotted.select_related(None).select_related("batch")
+    return list(lean.prefetch_related("version__trait", "version__instrument"))

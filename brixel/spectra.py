@@ -58,7 +58,9 @@ class Axis:
         step = np.median(np.abs(np.diff(own.values))) if len(self) > 1 else 1.0
         missing = np.abs(own.values[nearest] - wanted.values) > SAME_BAND * step
         if own.unit != wanted.unit or missing.any():
-            raise InputError(f"its spectra ({self}) lack bands that are needed ({wanted})", source)
+            cause = f"its spectra ({self}) lack bands that are needed ({wanted})"
+            first = f", such as {wanted.values[missing][0]:g}" if own.unit == wanted.unit else ""
+            raise InputError(cause + first, source)
         return nearest
 
 

@@ -79,7 +79,8 @@ def map_scans(
         )
 
     mapped = for_each_view(scans, map_one, progress)
-    predictions = predict(model, spectra_of([each.extract for each in mapped], spec.correction))
+    extracts = [each.extract for each in mapped]
+    predictions = predict(model, spectra_of(extracts, spec.correction, extracts[0].source))
     sides: dict[str, list[dict[str, Any]]] = {}
     for each in mapped:
         sides.setdefault(each.extract.name, []).append(_figures(each))

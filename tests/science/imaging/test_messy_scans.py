@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 
+from brixel.errors import InputError
 from brixel.formats.envi import open_cube
 from brixel.formats.model_file import write_model
 from brixel.imaging.fruit_map import map_fruit
@@ -15,6 +16,7 @@ from brixel.pipelines.calibrate import calibrate
 from brixel.pipelines.load import load_spectra
 from brixel.pipelines.plan import Plan
 from brixel.simulate import write_scans
+from brixel.spectra import Axis
 from tests.science.imaging.scan_files import views
 from tests.science.imaging.test_map_command import rows_of, run
 
@@ -121,3 +123,9 @@ def test_a_saturated_white_is_pointed_out(folder):
     counts = np.array(white.counts())
     np.minimum(counts * (5000 / counts.max()), 4095).astype(counts.dtype).tofile(white.binary)
     assert "of the white is saturated" in run("inspect", folder).stdout
+
+
+def test_grids_with_the_same_ends_are_told_apart_by_a_band():
+    own, wanted = (Axis(np.array([900, middle, 1100]), "nm") for middle in (1000, 1020))
+    with pytest.raises(InputError, match="such as 1020"):
+        own.locate(wanted)

@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Where PostgreSQL, Redis, an S3 server, the proxy and Compose are installed, for tests only.
+SERVERS ?= .venv/servers
+WITH_SERVERS := PATH="$(abspath $(SERVERS))/bin:$$PATH"
 
-.PHONY: demo test lint test-browser test-real-data test-install bench lock
+.PHONY: demo test lint test-browser test-server test-real-data test-install bench lock
 
 demo: .venv/installed
 	$(BIN)/brixel demo
@@ -19,19 +22,28 @@ lint: .venv/installed-dev
 test-browser: .venv/installed-dev
 	$(BIN)/pytest tests/browser
 
+test-server: .venv/installed-dev $(SERVERS)/installed
+	$(WITH_SERVERS) $(BIN)/pytest -n 2 --dist worksteal tests/server tests/releases
+
 test-real-data: .venv/installed-dev
 	$(BIN)/pytest -n 2 tests/real_data
 
 test-install: .venv/installed-dev
 	$(BIN)/pytest tests/install
 
-bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks
+bench: .venv/installed-dev $(SERVERS)/installed
+	$(WITH_SERVERS) $(BIN)/python -m benchmarks
 
 # Needs uv.
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
+
+# Needs micromamba.
+$(SERVERS)/installed:
+	micromamba create --yes --quiet --prefix $(abspath $(SERVERS)) --channel conda-forge \
+		postgresql=18 redis-server=8 seaweedfs=4.18 caddy=2 docker-compose=5
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -35,7 +35,7 @@ def photo_methods() -> dict[str, str]:
         for number in FORMULAS
     }
     plain = {"ridge": "Ridge", "pls": "PLS", "ols": "OLS"}
-    return {FOR_PHOTOS: "The citrus study: equations and ridge"} | equations | plain
+    return {FOR_PHOTOS: "Equations beside ridge"} | equations | plain
 
 
 def described(exclusion: dict[str, Any], noun: str = "scan") -> str:

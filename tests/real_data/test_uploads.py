@@ -1,5 +1,7 @@
 """Real tables and the phantom's scans, through the upload and its jobs."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from apps.acquisitions.services import upload_file
 from apps.acquisitions.spectra import batch_spectra, fruit_with_readings
 from brixel.pipelines.load import load_spectra
 from tests.web.conftest import lab, own_file_store, run_jobs  # noqa: F401
+from tests.web.photographed import photo_camera
 
 
 @pytest.fixture
@@ -54,3 +57,15 @@ def test_the_maize_cube_is_stored_and_opens_again(data, imported):
     own, upload = imported
     upload(data / "cubes" / "maize", own.camera)
     assert [fruit.flesh.any() for _, fruit in open_views(View.objects.all())] == [True]
+
+
+def test_a_cameras_own_photos_match_the_command_line(data, imported, tmp_path):
+    own, upload = imported
+    (folder := tmp_path / "oranges").mkdir()
+    for path in sorted((data / "photos").glob("orange*.JPG"))[:6]:
+        shutil.copy(path, folder)
+    camera = photo_camera(own)
+    ours, theirs = batch_spectra(upload(folder, camera), camera), load_spectra(folder)
+    assert ours.sample.tolist() == theirs.sample.tolist()
+    assert set(ours.descriptions["flag"]) == {""}
+    np.testing.assert_allclose(ours.values, theirs.values)

@@ -24,7 +24,7 @@ def reasons(model: Model, batch: Batch, checks: list[Check], verdict: str) -> li
     if verdict == TOO_FEW:
         found.insert(0, _too_few(batch))
     else:
-        found += _reassurances(model, batch, checks, raised) + _advice(batch, verdict)
+        found += _reassurances(model, batch, checks, raised) + _advice(model, batch, verdict)
     if batch.checked and batch.checked.stray.any():
         found.append(_strays(batch))
     if fitted := batch.counts["fitted"]:
@@ -34,6 +34,11 @@ def reasons(model: Model, batch: Batch, checks: list[Check], verdict: str) -> li
     if not model.validation.usable:
         found.append(model.verdict)
     return list(dict.fromkeys(found))
+
+
+def _seen(model: Model) -> tuple[str, str]:
+    """What the model reads, as one and as several."""
+    return ("photo", "photos") if model.signal == "photo" else ("spectrum", "spectra")
 
 
 def _amount(model: Model, value: float) -> str:
@@ -90,15 +95,16 @@ def _unlike(model: Model, batch: Batch, raised: list[Check]) -> str:
     values = {check.name: check.value for check in raised if check.name in SPECTRAL}
     share = values.pop("past_limits", None)
     past = f"{share:.0%} of the fruit are past the model's limit for T2 or Q" if share else ""
+    one, several = _seen(model)
     if not values:
         return (
-            f"{past[:1].upper()}{past[1:]}, though the typical spectrum is much as it was. The "
+            f"{past[:1].upper()}{past[1:]}, though the typical {one} is much as it was. The "
             "scans are probably noisier, or some of the fruit are of another kind. Look at those "
             "with the highest Q, and at how they were scanned."
         )
     means = (rows.mean(axis=0) for rows in (model.calibration.spectra, batch.fruit.spectra))
     return (
-        f"The spectra have moved away from the calibration's, in a way that "
+        f"The {several} have moved away from the calibration's, in a way that "
         f"{trait_label(model.trait)} does not explain{': ' * bool(past)}{past}. "
         f"{probable_cause(model.axis, *means)}"
     )
@@ -137,7 +143,7 @@ def _reassurances(
     values, names = {check.name: check.value for check in checks}, {c.name for c in raised}
     found = []
     if not names & {*SPECTRAL, "out_of_range", "reliability"}:
-        found.append("The spectra are like those that the model was calibrated on.")
+        found.append(f"The {_seen(model)[1]} are like those that the model was calibrated on.")
     if "sep" in values and not names & {"bias", "sep", "slope"}:
         found.append(
             f"The readings of {batch.counts['readings']} fruit agree with the predictions within "
@@ -154,7 +160,7 @@ def _reassurances(
     return found
 
 
-def _advice(batch: Batch, verdict: str) -> list[str]:
+def _advice(model: Model, batch: Batch, verdict: str) -> list[str]:
     count = batch.counts["readings"]
     if verdict == DRIFT:
         measure = f"take readings of {ADVISED_READINGS} or more of its fruit and "
@@ -167,6 +173,6 @@ def _advice(batch: Batch, verdict: str) -> list[str]:
     state = (
         "With so few readings, a bias can go unnoticed"
         if count >= MIN_READINGS
-        else "Accuracy is unchecked, since spectra alone cannot show every bias"
+        else f"Accuracy is unchecked, since {_seen(model)[1]} alone cannot show every bias"
     )
     return [f"{state}. Take readings of {ADVISED_READINGS} fruit; this batch has {count}."]

@@ -205,7 +205,8 @@ def test_a_batch_of_photos_gets_a_drift_report(lab, booth, breeder, tmp_path, li
     write_citrus(tmp_path / "new", 12, Booth("blue", BOOTH.size, light), seed=2)
     report = DriftReport.objects.get(run=upload(lab, tmp_path / "new", booth))
     assert (report.verdict == "drift") == drifts
-    assert breeder.get(report.get_absolute_url()).status_code == 200
+    text = breeder.get(report.get_absolute_url()).text
+    assert ("The photos have moved away" if drifts else "The photos are like those") in text
 
 
 def test_graded_pages_ask_no_more_for_more_fruit(lab, booth, breeder, delivery):

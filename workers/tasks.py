@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from apps.jobs.services import WAKE_TASK
-from brixel_site.celery import WAKE, app
+from brixel_site.celery import WAKE_QUEUE, app
 from workers.runner import Runner
 
 RUNNERS: dict[str, Runner] = {}
@@ -36,7 +36,7 @@ def _start_celery() -> threading.Thread:
     worker = app.WorkController(
         pool_cls="threads",
         concurrency=len(RUNNERS) + 1,  # one to spare for wake-ups that find their runner busy
-        queues=[WAKE.alias],
+        queues=[WAKE_QUEUE],
         ready_callback=lambda consumer: ready.set(),
         without_gossip=True,
         without_heartbeat=True,

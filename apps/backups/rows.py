@@ -70,7 +70,7 @@ def insert_rows(model: type[Model], path: Path) -> None:
         for row in read_rows(path)
     )
     with database.cursor() as cursor:
-        cursor.executemany(statement, values)  # type: ignore[arg-type]
+        cursor.executemany(statement, values)
 
 
 def last_id(model: type[Model]) -> int | None:

@@ -89,10 +89,10 @@ class Labeller:
             | Q(pool__in=[pool for pool in members if pool])
         )
         readings = defaultdict(list)
-        for sample, pool, *facts in stored.values_list(
+        for owner, pool, *facts in stored.values_list(
             "sample", "pool", "trait__key", "region", "value", "taken_at", "entered_at"
         ):
-            for fruit in members[pool] if pool else [sample]:
+            for fruit in members[pool] if pool else [owner]:
                 readings[fruit].append(_Reading._make([*facts, bool(pool)]))
         return readings
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class NewPoints:
 
     def save(self, acquisition: Acquisition, samples: dict[str, Sample]) -> None:
         acquisition.save()
-        columns = {
+        columns: dict[str, list[Any]] = {
             "sample": [samples[row.sample].pk for row in self.rows],
             "row": list(range(len(self.rows))),
             "region": [row.region for row in self.rows],

@@ -18,7 +18,8 @@ from brixel.imaging.extract import Extract, extract
 from brixel.parallel import ordered_map
 from brixel.pipelines.pairing import Fruit
 from brixel.progress import Progress
-from brixel.spectra import WHOLE
+from brixel.readings import Readings
+from brixel.spectra import WHOLE, Spectra
 from brixel.traits import trait_label
 
 ROWS_SHOWN = 200
@@ -29,7 +30,7 @@ _ASKED_ELSEWHERE = ("has no scan yet", "that was given a role")
 
 def preview_of(contents: Contents, by: User | None, progress: Progress) -> dict[str, Any]:
     intake, problems = contents.intake, contents.problems
-    preview = _describe(contents) | {"outcome": {}, "batches": [], "trays": {}}
+    preview: dict[str, Any] = _describe(contents) | {"outcome": {}, "batches": [], "trays": {}}
     with problems.noted():
         arrival = Arrival(contents)
         preview |= _look_at_scans(arrival, progress)
@@ -67,7 +68,7 @@ def _with_projects_unit(query: InputError, contents: Contents) -> InputError:
 
 def _describe(contents: Contents) -> dict[str, Any]:
     intake, spectra = contents.intake, contents.intake.spectra
-    tables = [*([spectra] if spectra else []), *intake.readings]
+    tables: list[Spectra | Readings] = [*([spectra] if spectra else []), *intake.readings]
     # What went wrong or unused matters most, should the list be cut short.
     files = sorted(
         intake.files, key=lambda file: file.kind not in ("unreadable", "skipped", "unused")
@@ -116,7 +117,8 @@ def _look_at_scans(arrival: Arrival, progress: Progress) -> dict[str, Any]:
             return error
         return {side.scan.name: [place.name for place in side.places] for side in sides}, extracts
 
-    trays, extracts = {}, []
+    trays: dict[str, int] = {}
+    extracts: list[Extract] = []
     for index, seen in enumerate(ordered_map(look, range(len(groups)))):
         progress(index / len(groups), f"Looking at {groups[index].sides[0].scan.name}")
         if isinstance(seen, InputError):

@@ -20,7 +20,7 @@ _BARS = {
 
 
 def distribution_figure(run: Run, summary: dict[str, Any]) -> Figure:
-    edges = np.array(summary["edges"])
+    trait, edges = run.version.trait, np.array(summary["edges"])
     bars = [
         {
             "type": "bar",
@@ -36,7 +36,7 @@ def distribution_figure(run: Run, summary: dict[str, Any]) -> Figure:
     ]
     layout = {
         "barmode": "stack",
-        "xaxis": {"title": {"text": _predicted(run.version.trait)}},
+        "xaxis": {"title": {"text": _predicted(trait)}, "tickformat": f".{trait.decimals}f"},
         "yaxis": {"title": {"text": "Fruit"}, "tickformat": "~r"},
     }
     return {"data": bars, "layout": layout}

@@ -1,7 +1,7 @@
 """Asking for predictions and exports. The science runs in `handlers`."""
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.accounts import audit
 from apps.accounts.models import User
@@ -45,7 +45,7 @@ def earlier_batches(version: ModelVersion) -> QuerySet[Batch]:
     """Those that it could predict, and neither has nor is about to."""
     scanned = Acquisition.objects.in_use().filter(instrument=version.instrument_id)
     predicted = version.runs.filter(Q(predicted_at__isnull=False) | Q(pk__in=_runs_in(*ACTIVE)))
-    batches = Batch.objects.filter(crop=version.crop, pk__in=scanned.values("batch"))
+    batches = Batch.objects.filter(Exists(scanned.filter(batch=OuterRef("pk"))), crop=version.crop)
     return batches.exclude(pk__in=predicted.values("batch"))
 
 

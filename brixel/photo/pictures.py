@@ -41,7 +41,8 @@ def thumbnail(photo: Photo, outlines: list[Outline]) -> bytes:
     if outlines:
         points = outlines[0].points / photo.scale
         middle, half = (points.min(axis=0) + points.max(axis=0)) / 2, 0.56 * np.ptp(points, 0).max()
-        image = image.crop((*(middle - half), *(middle + half)))
+        left, top = np.rint(middle - half)
+        image = image.crop((left, top, left + round(2 * half), top + round(2 * half)))
     return _jpeg(ImageOps.pad(image, (THUMBNAIL_SIDE, THUMBNAIL_SIDE)))
 
 

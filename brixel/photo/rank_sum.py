@@ -34,4 +34,4 @@ def rank_sums(table: Array) -> Array:
 def lowest_rank_sum(trials: Sequence[Trial], readings: Array) -> Trial:
     """Ties go to the lower cross-validated error."""
     sums = rank_sums(figures(trials, readings))
-    return trials[np.lexsort(([trial.rmsecv for trial in trials], sums))[0]]
+    return trials[np.lexsort((np.array([trial.rmsecv for trial in trials]), sums))[0]]

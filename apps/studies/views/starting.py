@@ -100,7 +100,7 @@ def _size(form: PlanForm) -> dict[str, Any]:
 def _subjects(project: Project) -> list[tuple[Instrument, str]]:
     """Each instrument with each crop that it has scanned, the latest first."""
     instruments = project.instruments.in_bulk()
-    scans = Acquisition.objects.in_use().filter(batch__project=project)
+    scans = Acquisition.objects.filter(batch__in=project.batches.all(), withdrawn_at=None)
     pairs = (
         scans.values_list("instrument", "batch__crop").annotate(last=Max("pk")).order_by("-last")
     )

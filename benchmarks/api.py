@@ -58,7 +58,7 @@ def _install_models() -> tuple[str, dict[str, bytes]]:
     user = create_user("line", os.urandom(12).hex())
     project = start_project("Benchmark", user, simulated=True)
     instrument = project.instruments.create(name="Line", kind="spectrometer")
-    bodies = {}
+    bodies: dict[str, bytes] = {}
     for fruit, bands in SIZES:
         spectra = simulated(fruit, bands)
         for method in METHODS:

@@ -108,4 +108,4 @@ urlpatterns = [
     re_path(r"(?P<rest>[\s\S]*)", unknown, name="unknown"),
 ]
 for pattern in urlpatterns:
-    pattern.callback = _without_session(pattern.callback)  # type: ignore[attr-defined]
+    pattern.callback = _without_session(pattern.callback)  # type: ignore[arg-type]

@@ -2,13 +2,17 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 from django.db.models.functions import JSONObject
 from ninja import Field, Schema
 
 from apps.accounts.access import M
 from apps.api.schemas import Choice
+from apps.catalog.models import Batch
 from apps.jobs.models import ACTIVE, STOPPED, Job, State
+
+# For `OfBatches`. A result still rests on a batch that was deleted later.
+BATCHES = Prefetch("batches", Batch.with_deleted.only("pk"))
 
 
 class JobBrief(Schema):
@@ -42,6 +46,6 @@ def with_work(rows: QuerySet[M], *, only_last: bool = True) -> QuerySet[M]:
         )
         stopped = stopped.exclude(Exists(later))
     brief = stopped.values(brief=JSONObject(id="pk", state="state", error="error"))
-    return rows.annotate(
+    return rows.annotate(  # type: ignore[return-value]
         busy=Exists(jobs.filter(state__in=ACTIVE)), stopped_job=Subquery(brief[:1])
     )

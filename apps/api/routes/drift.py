@@ -56,8 +56,9 @@ def list_drift_reports(
 ) -> Any:
     """The current report of each model on each batch, the latest harvest first."""
     reports = alerts.open_alerts(request.project) if open_alerts else alerts.current_reports()
+    reports = reports.select_related(None).defer("counts", "checks")
     return narrowed(
-        reports.filter(batch__project=request.project),
+        reports.prefetch_related("version__trait").filter(batch__project=request.project),
         batch=find_if_given(request, Batch, batch),
         version=find_if_given(request, ModelVersion, model),
         verdict=verdict,

@@ -16,8 +16,10 @@ from apps.api.schemas import Body, Choice, Id, ModelRef
 from apps.api.work import Worked, with_work
 from apps.catalog.models import Batch
 from apps.predictions import services, tables
-from apps.predictions.models import Run, Status
+from apps.predictions.grades import Grader
+from apps.predictions.models import Prediction, Run, Status
 from apps.predictions.results import is_outdated, runs_of, standing_runs
+from apps.predictions.summary import summary_now
 from apps.registry.models import ModelVersion
 
 router = Routes(tags=["Predictions"])
@@ -32,13 +34,17 @@ class RunBrief(Worked):
     batch: int = Field(validation_alias="batch_id")
     model: ModelRef = Field(validation_alias="version")
     predicted_at: datetime | None = Field(description="The values come before the maps.")
-    summary: dict[str, Any] = Field(description="Its mean leaves out fruit outside the model.")
     refusals: list[str] = Field(description="The scans that the model could not read, and why.")
     created_at: datetime
 
 
 class RunOut(RunBrief):
     outdated: bool = Field(description="The batch's scans have changed since.")
+    summary: dict[str, Any] = Field(description="Its mean leaves out fruit outside the model.")
+
+    @staticmethod
+    def resolve_summary(run: Run) -> dict[str, Any]:
+        return summary_now(run)
 
     @staticmethod
     def resolve_outdated(run: Run) -> bool:
@@ -65,6 +71,12 @@ class PredictionOut(Value):
     region: str
     measured: float | None = Field(description="The mean of its own readings, today.")
     model: ModelRef = Field(validation_alias="run.version")
+    sweetness: str | None = Field(description="For Brix from photos, its class if it has one.")
+
+    @staticmethod
+    def resolve_sweetness(row: Prediction) -> str | None:
+        grader = Grader.of(row.run)
+        return (grader.grade(row).name or None) if grader else None
 
 
 def _with_work(runs: QuerySet[Run]) -> QuerySet[Run]:
@@ -114,5 +126,5 @@ def list_predictions(
     request: MemberRequest, id: int, region: str | None = None, status: Choice[Status] | None = None
 ) -> Any:
     """One for each fruit and region."""
-    rows = find(request, Run, id).predictions.filter(sample__deleted_at=None)
+    rows = find(request, Run, id).predictions.all()
     return narrowed(tables.with_readings(rows), region=region, status=status)

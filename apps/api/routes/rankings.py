@@ -12,7 +12,7 @@ from apps.api.access import Bearer, find_all, one_of, trait_with_key
 from apps.api.paging import paged
 from apps.api.router import Routes
 from apps.api.schemas import Body, Choice, Id, ModelRef
-from apps.api.work import OfBatches, with_work
+from apps.api.work import BATCHES, OfBatches, with_work
 from apps.catalog.models import Batch
 from apps.reports import services
 from apps.reports.models import Ranking, Source
@@ -48,7 +48,7 @@ class RankingOut(RankingBrief):
 
 def _rankings(request: MemberRequest) -> QuerySet[Ranking]:
     rankings = request.project.rankings.select_related("trait")
-    return with_work(rankings.prefetch_related("batches", "versions__trait"))
+    return with_work(rankings.prefetch_related(BATCHES, "versions__trait"))
 
 
 @router.get("/rankings", response=list[RankingBrief])

@@ -1,4 +1,4 @@
-"""The cubes and tables of spectra that a batch holds."""
+"""The cubes, photos and tables of spectra that a batch holds."""
 
 from datetime import datetime
 from typing import Any
@@ -32,6 +32,7 @@ class ScanOut(Schema):
     kind: Choice[Acquisition.Kind]
     instrument: int = Field(validation_alias="instrument_id")
     signal: str
+    flag: str = Field(description="Why a photo is neither fitted nor graded.")
     tray: str
     side: str
     revision: int
@@ -48,11 +49,11 @@ def list_scans(request: MemberRequest, id: int) -> Any:
 
 @router.get("/scans/{int:id}/outlines", openapi_extra=GIVES_FILE)
 def download_outlines(request: MemberRequest, id: int) -> HttpResponseBase:
-    """A PNG of the fruit that were found in a cube."""
+    """A picture of the fruit that were found in a cube (PNG) or a photo (JPEG)."""
     scan = find(request, Acquisition, id)
     if scan.picture is None:
         raise HttpError(404, f"{scan} is a table, and has no picture.")
-    return download(scan.picture, f"{scan}.png")
+    return download(scan.picture, f"{scan}.{'jpg' if scan.is_photo else 'png'}")
 
 
 @router.post("/scans/{int:id}/confirm", response=ScanOut, auth=Bearer(Can.UPLOAD))

@@ -14,7 +14,7 @@ from apps.api.paging import paged
 from apps.api.router import Routes
 from apps.api.routes.jobs import JobOut
 from apps.api.schemas import KEPT, Body, Id, Name, Reason
-from apps.api.work import OfBatches, with_work
+from apps.api.work import BATCHES, OfBatches, with_work
 from apps.catalog.models import Batch, Instrument
 from apps.studies import services
 from apps.studies.models import Result, Study
@@ -35,7 +35,9 @@ class ExclusionIn(Body):
 class PlanIn(Body):
     """What is left out takes the default of `brixel calibrate`."""
 
-    method: Name = Field("auto", description="A method or one recipe, such as `snv+d1+cars+pls`.")
+    method: Name = Field(
+        default="auto", description="A method or one recipe, such as `snv+d1+cars+pls`."
+    )
     pretreatments: list[Name] = KEPT
     selectors: list[Name] = KEPT
     models: list[Name] = KEPT
@@ -50,6 +52,7 @@ class PlanIn(Body):
     bands: tuple[float, float] = KEPT
     mappable: bool = KEPT
     acid_unit: str = KEPT
+    class_limits: tuple[float, float] = KEPT
     exclusions: list[ExclusionIn] = KEPT
 
 
@@ -98,7 +101,7 @@ class StudyOut(OfBatches):
 
 def _studies(request: MemberRequest) -> QuerySet[Study]:
     results = Prefetch("results", Result.objects.defer("report").select_related("trait"))
-    return with_work(request.project.studies.prefetch_related("batches", results))
+    return with_work(request.project.studies.prefetch_related(BATCHES, results))
 
 
 @router.get("/studies", response=list[StudyOut])

@@ -13,7 +13,7 @@ from apps.api.access import Bearer, find, find_all, find_if_given, one_of, rows_
 from apps.api.paging import paged
 from apps.api.router import Routes
 from apps.api.schemas import Body, Id, ModelRef
-from apps.api.work import OfBatches, with_work
+from apps.api.work import BATCHES, OfBatches, with_work
 from apps.catalog.models import Batch, Instrument
 from apps.monitoring import tables, transfers
 from apps.monitoring.models import Fit, Transfer
@@ -73,7 +73,7 @@ class TransferOut(TransferBrief):
 def _transfers(request: MemberRequest) -> QuerySet[Transfer]:
     rows = rows_of(request, Transfer).select_related("parent__trait")
     fits = Prefetch("fits", Fit.objects.defer("result"))
-    return with_work(rows.prefetch_related("batches", fits))
+    return with_work(rows.prefetch_related(BATCHES, fits))
 
 
 @router.get("/transfers", response=list[TransferBrief])

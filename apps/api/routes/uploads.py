@@ -43,7 +43,7 @@ class Offer(Body):
 
 
 class Finish(Body):
-    confirm: bool = Field(False, description=CONFIRM)
+    confirm: bool = Field(default=False, description=CONFIRM)
 
 
 class ChoicesIn(Body):

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from django.db import transaction
 from django.http import HttpResponseBase
 from ninja import File, Form, Schema, UploadedFile
 from pydantic import Field
@@ -16,7 +15,6 @@ from apps.api.router import GIVES_FILE, Routes
 from apps.api.schemas import Body, Choice, Id, ModelRef, Reason
 from apps.catalog.models import Instrument
 from apps.files.responses import download
-from apps.predictions.services import earlier_batches, predict_batch
 from apps.registry import importing, services
 from apps.registry.models import ModelVersion, Origin, State, StateChange
 from brixel.traits import tidy_name
@@ -39,7 +37,6 @@ class Promotion(Justified):
         description="Refuse unless this is the version in production; 0 for none.",
     )
     although_unusable: bool = False
-    predict_earlier: bool = Field(False, description="Also predict the batches already scanned.")
 
 
 class RollBack(Justified):
@@ -126,9 +123,8 @@ def list_model_changes(request: MemberRequest, id: int) -> Any:
 
 
 @router.post("/models/{int:id}/promote", response=ModelOut, auth=MANAGER)
-@transaction.atomic
 def promote_model(request: MemberRequest, id: int, body: Promotion) -> Any:
-    """It serves the next upload and the next direct prediction."""
+    """It serves the next upload and direct prediction. For an earlier batch, start a run."""
     version = find(request, ModelVersion, id)
     services.promote(
         version,
@@ -137,8 +133,6 @@ def promote_model(request: MemberRequest, id: int, body: Promotion) -> Any:
         replacing=body.replacing,
         although_unusable=body.although_unusable,
     )
-    for batch in list(earlier_batches(version)) if body.predict_earlier else []:
-        predict_batch(batch, version, request.user)
     return version
 
 

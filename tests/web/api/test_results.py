@@ -35,11 +35,12 @@ def test_a_runs_predictions_name_their_model_and_reading(lab, caller):
     assert np.mean([row["measured"] - row["value"] for row in rows]) == pytest.approx(3, abs=0.5)
 
 
-def test_a_promotion_may_predict_the_earlier_batches(lab, caller):
+def test_a_promoted_model_predicts_an_earlier_batch(lab, caller):
     candidate = lab.fit.candidate.pk
     stale = caller.refusal(422, "promote_model", candidate, reason="Adapted", replacing=0)
     assert "Nothing was changed" in stale
-    caller.promote_model(candidate, reason="Adapted", predict_earlier=True, although_unusable=True)
+    caller.promote_model(candidate, reason="Adapted", although_unusable=True)
+    caller.predict_batch(lab.batch.pk, model=candidate)
     [run] = caller.list_runs(lab.batch.pk, model=candidate)["items"]
     assert (run["busy"], run["predicted_at"]) == (True, None)
     assert caller.cancel_run(run["id"])["stopped_job"]["state"] == "cancelled"
@@ -47,6 +48,9 @@ def test_a_promotion_may_predict_the_earlier_batches(lab, caller):
     calibrated.finish_jobs()
     done = caller.get_run(run["id"])
     assert (done["busy"], done["stopped_job"], done["summary"]["fruit"]) == (False, None, 30)
+    caller.delete_sample(lab.sample.pk)
+    assert caller.get_run(run["id"])["summary"]["fruit"] == 29
+    assert caller.list_predictions(run["id"])["count"] == 29
 
 
 def test_a_downloaded_model_is_the_one_named(lab, caller):

@@ -1,5 +1,6 @@
 """The page on which members make and revoke their tokens."""
 
+from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, HttpResponseBase, HttpResponseNotAllowed
@@ -10,7 +11,6 @@ from apps.accounts.access import MemberRequest, requires
 from apps.accounts.models import Project
 from apps.accounts.permissions import Can
 from apps.api import tokens
-from apps.api.forms import TokenForm
 from apps.api.models import Token
 from apps.pages import exports
 from apps.pages.forms import posted
@@ -19,6 +19,17 @@ from apps.pages.paging import page_of
 EXPORTED = {"owner": "membership__user__username"} | {
     name: name for name in ("name", "ending", "created_at", "last_used_on", "expires_at")
 }
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(
+        label="What is it for?", max_length=100, help_text="Such as “Sorting line 2”."
+    )
+    days = forms.TypedChoiceField(
+        label="It works",
+        choices={0: "Until it is revoked", 7: "For a week", 90: "For 90 days", 365: "For a year"},
+        coerce=int,
+    )
 
 
 @requires(Can.READ, Project)

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from brixel.simulate import write_scans
+from tests.browser.accessibility import check_accessibility
 from tests.browser.model_steps import (
     STUDY_MS,
     choose_method,
@@ -50,6 +51,7 @@ def test_a_study_an_exclusion_promotion_and_roll_back(
     with_typo = run_study(page)
     expect_plots(page, 6)
     screenshot(page, "study")
+    check_accessibility(page)
     page.get_by_role("checkbox", name="S-003").check()
     page.get_by_label("Reason").fill("The sheet says 8.2")
     page.get_by_role("button", name="Run a new study without them").click()
@@ -102,6 +104,7 @@ def test_a_grid_shows_its_size_and_can_be_cancelled(page, mistyped_batch, screen
     page.get_by_label("Split", exact=True).select_option("monte-carlo")
     expect(size).to_contain_text("9 candidates, at most 5,454 fits")
     screenshot(page, "study-grid")
+    check_accessibility(page)
     page.get_by_role("button", name="Start study").click()
     expect(page.get_by_text("Validating")).to_be_visible(timeout=STUDY_MS)
     screenshot(page, "study-running")
@@ -113,6 +116,7 @@ def test_a_grid_shows_its_size_and_can_be_cancelled(page, mistyped_batch, screen
     go_to(page, "Studies")
     expect(page.get_by_role("row", name="Study 1")).to_contain_text("Cancelled")
     screenshot(page, "studies")
+    check_accessibility(page)
 
 
 def test_an_imaging_study(server, page, screenshot, tmp_path):
@@ -126,5 +130,6 @@ def test_an_imaging_study(server, page, screenshot, tmp_path):
     expect_plots(page, 7)
     assert page.locator(".maps img").evaluate_all("all => all.every((i) => i.naturalWidth > 0)")
     screenshot(page, "study-imaging")
+    check_accessibility(page)
     promote(page, predict_earlier=False)
     expect(page.get_by_text("Usual reliability")).to_be_visible()

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from apps.acquisitions.transfer import CHUNK_BYTES
 from brixel.simulate import Crop, Rig, write_scans, write_tray
+from tests.browser.accessibility import check_accessibility
 from tests.browser.steps import first_start, new_batch
 from tests.browser.upload_steps import JOB_MS, add, choose, send, upload, upload_batch
 
@@ -52,10 +53,12 @@ def test_an_upload_cut_off_halfway_resumes_and_a_retry_adds_nothing(
     assert sorted(sent) == ["0", "1", "2", "3"]
     expect(page.locator("[data-drawn]")).to_be_visible()
     screenshot(page, "upload-preview")
+    check_accessibility(page)
     add(page)
     expect(page.get_by_text("4 more fruit need a reading")).to_be_visible()
     expect(page.locator("[data-drawn]")).to_be_visible()
     screenshot(page, "batch-first-week")
+    check_accessibility(page)
 
     upload(page, tmp_path / "Monday")
     expect(page.get_by_text("nothing new. Already there, and kept once: 6 scans")).to_be_visible()
@@ -69,6 +72,7 @@ def test_an_upload_cut_off_halfway_resumes_and_a_retry_adds_nothing(
     assert abs(moved - before["width"] * 5 / 96) < 1
     expect(page.locator("[data-drawn]")).to_be_visible()
     screenshot(page, "scan")
+    check_accessibility(page)
     press(page, "Move the heights")
     expect(page.locator(".contours")).to_have_attribute(
         "src", re.compile("revision=2"), timeout=JOB_MS
@@ -98,6 +102,7 @@ def test_problems_are_fixed_in_the_preview(server, page, screenshot, tmp_path):
     expect(page.get_by_text("there is no scan of fruit 'Kl'")).to_be_visible(timeout=JOB_MS)
     expect(page.locator("[data-drawn]")).to_be_visible()
     screenshot(page, "upload-problems")
+    check_accessibility(page)
     page.get_by_label("New id for Kl").fill("K1")
     page.get_by_label("New id for Kl").press("Enter")
     add(page)
@@ -118,5 +123,6 @@ def test_a_tray_is_confirmed_on_its_pictures(server, page, screenshot, tmp_path)
     page.get_by_role("link", name="Check the numbers").click()
     expect(page.locator(".number")).to_have_count(24)
     screenshot(page, "tray")
+    check_accessibility(page)
     press(page, "Confirm")
     expect(page.get_by_role("link", name="Start a study")).to_be_visible()

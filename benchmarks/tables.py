@@ -21,6 +21,7 @@ PAGES = [
     ("catalog:fruit", "q=nothing"),
     ("catalog:fruit", "genotype=G17"),
     ("catalog:fruit", "state=unmeasured"),
+    ("catalog:fruit", "state=unscanned"),
     ("catalog:fruit", "sort=name"),
     ("catalog:fruit", "sort=genotype"),
     ("catalog:fruit", "sort=batch"),
@@ -35,12 +36,14 @@ PAGES = [
 
 
 def add_batches(project: Any, admin: Any, count: int) -> None:
-    """Every second fruit has a reading."""
+    """Every fruit has a point scan, with no values behind it, and every second a reading."""
+    from apps.acquisitions.models import PointScan
     from apps.catalog.bulk import insert_rows
     from apps.catalog.models import Batch, Reading, Sample
     from apps.catalog.services import save_batch
 
     brix, fruit = project.traits.get(key="brix"), range(FRUIT_PER_BATCH)
+    instrument, _ = project.instruments.get_or_create(name="Handheld", kind="spectrometer")
     for week in range(project.batches.count(), count):
         day = date(2020, 1, 1) + timedelta(week)
         batch = Batch(project=project, name=f"Week {week}", crop="strawberry", harvest_date=day)
@@ -51,8 +54,16 @@ def add_batches(project: Any, admin: Any, count: int) -> None:
             "weight_g": [15 + (week * each) % 97 / 10 for each in fruit],
         }
         insert_rows(Sample(batch=save_batch(batch, admin)), columns)
-        read = list(batch.samples.values_list("pk", flat=True))[::2]
-        insert_rows(Reading(trait=brix, value=9), {"sample": read})
+        ids = list(batch.samples.values_list("pk", flat=True))
+        insert_rows(Reading(trait=brix, value=9), {"sample": ids[::2]})
+        table = batch.acquisitions.create(
+            instrument=instrument,
+            upload=batch.uploads.create(state="imported"),
+            kind="points",
+            bands=[900],
+            overview={"unit": "nm", "bands": [900], "names": [], "spectra": []},
+        )
+        insert_rows(PointScan(acquisition=table), {"sample": ids, "row": fruit})
 
 
 def measure() -> None:

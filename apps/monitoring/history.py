@@ -24,6 +24,7 @@ _MARKS = {
     Verdict.DRIFT: {"color": RED, "symbol": "x"},
     Verdict.TOO_FEW: {"color": GREY, "symbol": "circle-open"},
 }
+_DAY = "%-d %b %Y"
 _WEEK = timedelta(days=7)
 
 
@@ -110,9 +111,10 @@ def control_figure(chart: dict[str, Any], unit: str) -> Figure:
         dots("Check reading", x[~fired], y[~fired], names[~fired], color=BLUE),
         dots("Completes a rule", x[fired], y[fired], names[fired], color=ORANGE, symbol="x"),
     ]
+    reach = 1.1 * max(chart["action_limit"], np.abs(y).max())
     layout = {
         "xaxis": titled("Check readings, in order of harvest", showgrid=False, zeroline=False),
-        "yaxis": titled("Reading less prediction", unit),
+        "yaxis": titled("Reading less prediction", unit, range=[-reach, reach]),
         "shapes": shapes,
         "showlegend": True,
     }
@@ -142,7 +144,7 @@ def _by_verdict(
 
 
 def _dates(reports: Iterable[DriftReport]) -> Figure:
-    axis = titled("Harvested", type="date", tickformat="%-d %b %Y", hoverformat="%-d %b %Y")
+    axis = titled("Harvested", type="date", nticks=5, tickformat=_DAY, hoverformat=_DAY)
     days = [report.batch.harvest_date for report in reports]
     if days and max(days) - min(days) < _WEEK:
         # Left alone, the axis would spread a single day over its whole width.

@@ -21,6 +21,8 @@ from brixel.model import Model
 from brixel.pipelines.drift import drift_report
 from brixel.spectra import WHOLE, Spectra
 
+Times = dict[int, set[datetime]]  # of its scans, by the fruit's id
+
 
 class Outdated(InputError):
     """The batch no longer holds the scans that the run predicted."""
@@ -33,19 +35,30 @@ def findings_of(run: Run) -> dict[str, Any]:
     has_newer_scans = max(inputs.acquisitions, default=0) > run.settings["last_acquisition"]
     if has_newer_scans or set(predicted).isdisjoint(inputs.samples):
         raise Outdated(f"The scans of {run.batch} have changed. Predict it again.")
-    spectra = _with_readings(run, model, inputs)
-    spectra = spectra.take(np.isin(spectra.sample, predicted))
+    times, ids = _scan_times(run), dict(run.batch.samples.values_list("name", "pk"))
+    readable = set(inputs.samples)
+    refused = [name for name, fruit in ids.items() if fruit in times and name not in readable]
+    _add_blanks(inputs, refused, model)
+    spectra = _with_readings(run, model, inputs, ids, times)
+    spectra = spectra.take(np.isin(spectra.sample, predicted + refused))
     model = knowing_own_fruit(model, run.version, run.batch, spectra)
     findings = drift_report(model, spectra, _reliabilities(run))
     findings["reasons"] += _cautions(run, inputs)
     return dict(json.loads(json.dumps(findings)))  # as the database will give it back
 
 
-def _with_readings(run: Run, model: Model, inputs: Inputs) -> Spectra:
+def _add_blanks(inputs: Inputs, names: list[str], model: Model) -> None:
+    """Fruit that the model refused count as unreadable, or a batch would pass on its best."""
+    inputs.values.append(np.full((len(names), len(model.axis)), np.nan))
+    inputs.samples += names
+    inputs.regions += [WHOLE] * len(names)
+
+
+def _with_readings(
+    run: Run, model: Model, inputs: Inputs, ids: dict[str, int], times: Times
+) -> Spectra:
     """A reading that pairs with an earlier day's scans is no check of these."""
     spectra = inputs.spectra(model, run.batch.name)
-    ids = dict(run.batch.samples.values_list("name", "pk"))
-    times = _scan_times(run)
     unconfirmed = {v.sample_id for v in inputs.views if v.acquisition.awaits_confirmation}
     rows = [
         ScanRow(fruit, region, max(times[fruit]), fruit not in unconfirmed)
@@ -62,7 +75,7 @@ def _with_readings(run: Run, model: Model, inputs: Inputs) -> Spectra:
     )
 
 
-def _scan_times(run: Run) -> dict[int, set[datetime]]:
+def _scan_times(run: Run) -> Times:
     instrument = run.version.instrument
     points = PointScan.objects.standing([run.batch], instrument)
     views = current_views([run.batch], instrument)
@@ -95,7 +108,6 @@ def _cautions(run: Run, inputs: Inputs) -> list[str]:
         )
     if count := len(set(inputs.refusals)):
         cautions.append(
-            f"The model could not read {count} of the batch's files, which this report leaves "
-            "out. The predictions name them."
+            f"The model could not read {count} of the batch's files. The predictions name them."
         )
     return cautions

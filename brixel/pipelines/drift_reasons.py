@@ -84,8 +84,8 @@ def _finding(model: Model, batch: Batch, check: Check, raised: list[Check]) -> s
             )
         case "unreadable":
             return (
-                f"{value:.0%} of the fruit have blank bands in every scan, and could not be "
-                "judged. Check the exposure and the export, and scan them again."
+                f"{value:.0%} of the fruit have blank bands or another fault in every scan, and "
+                "could not be judged. Check the exposure and the export, and scan them again."
             )
     return _unlike(model, batch, raised)
 

@@ -70,7 +70,8 @@ def _batches_to_offer(version: ModelVersion) -> QuerySet[Batch]:
     if version.parent and version.parent.instrument_id == version.instrument_id:
         taught = Batch.with_deleted.filter(transfers__fits__candidate=version)
         if since := taught.aggregate(first=Min("harvest_date"))["first"]:
-            return batches.filter(harvest_date__gte=since)
+            old = set(version.parent.card["batches"]) - set(version.card["batches"])
+            return batches.filter(harvest_date__gte=since).exclude(name__in=old)
     return batches
 
 

@@ -142,7 +142,7 @@ def test_a_scan_that_the_model_cannot_read_does_not_stop_the_report(lab, tmp_pat
     for name in "flat", "turned":
         upload(lab, tmp_path / name, lab.camera, Queue.QUICK)
     report = report_of(lab.batch)
-    assert report.counts["fruit"] == 2
+    assert (report.counts["fruit"], report.counts["unreadable"]) == (3, 1)
     assert "could not read 1 of the batch's files" in report.reasons[-1]
 
 

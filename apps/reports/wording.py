@@ -3,10 +3,24 @@
 import math
 from typing import Any
 
-from apps.reports.models import Verdict
+from django.utils import timezone
+
+from apps.pages.templatetags.pages import when
+from apps.reports.models import Decision, LotReport, Verdict
 from brixel.decisions.specification import ACID, LABELS, UNITS
 
 Result = dict[str, Any]
+
+_TONES = {
+    Verdict.PASS: "good",
+    Verdict.FAIL: "bad",
+    Verdict.MEASURE_MORE: "warning",
+    Decision.SIGNED_OFF: "good",
+    Decision.HELD: "bad",
+}
+# The label and tone of each verdict and decision.
+STATUSES = {status.value: (str(status.label), tone) for status, tone in _TONES.items()}
+STATUSES[""] = ("No verdict yet", "waiting")
 
 
 def explanation_of(result: Result) -> str:
@@ -44,7 +58,7 @@ def _estimate(result: Result, at: int) -> str:
 
 
 def shown_figures(result: Result, at: int) -> list[str]:
-    """A finding's estimate and bounds. Rounding widens them, so none seems to meet what it misses."""
+    """A finding's estimate and bounds. They are rounded outwards, so none flatters the lot."""
     finding, specification = result["findings"][at], result["specification"]
     scale, digits, unit = 100, 0, "%"
     if specification["share"] is None:
@@ -76,3 +90,20 @@ def _advice(result: Result) -> str:
     if count := advice["readings"]:
         steps.append(f"take check readings of {count} more scanned fruit, picked at random")
     return f"Next, {' and '.join(steps)}."
+
+
+def finding_rows(result: Result) -> list[Result]:
+    """Each finding, with its figures as they are shown."""
+    rows = []
+    for at, finding in enumerate(result["findings"]):
+        estimate, low, high = shown_figures(result, at)
+        interval = "–" if finding["estimate"] is None else f"{low} to {high}"
+        rows.append(finding | {"shown": estimate, "interval": interval})
+    return rows
+
+
+def decision_words(report: LotReport) -> str:
+    moment = when(timezone.localtime(report.decided_at))
+    words = f"{report.get_decision_display()} by {report.decided_by} on {moment}"
+    words += ", as an override." if report.is_override else "."
+    return f"{words} Reason: {report.reason}" if report.reason else words

@@ -1,0 +1,1 @@
+"""Plots as plain dicts, for both pages and PDFs."""

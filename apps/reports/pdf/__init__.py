@@ -1,0 +1,1 @@
+"""Reports on paper. Their plots are the figures that the pages draw."""

@@ -1,6 +1,7 @@
 """What users do again and again."""
 
 import csv
+import re
 
 from playwright.sync_api import expect
 
@@ -54,11 +55,15 @@ def invite(admin_page, page, role):
 
 
 def sign_in(page, url, username, password=PASSWORD):
+    """Goes on from the home page to the batch list."""
     page.goto(url)
     page.get_by_label("Username").fill(username)
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
-    expect(page.get_by_role("navigation", name="Sections")).to_be_visible()
+    expect(page.get_by_role("link", name="Home", exact=True)).to_have_attribute(
+        "aria-current", re.compile(".")
+    )
+    go_to(page, "Batches")
 
 
 def new_batch(page, name, crop="Strawberry"):

@@ -25,7 +25,8 @@ def test_the_first_start_link_works_once(db, client):
     assert link.split("/")[2] not in str(OneTimeLink.objects.values().get())
     weak = {"password1": "password", "password2": "password"}
     assert "too common" in client.post(link, ACCOUNT | PROJECT | weak).text
-    assert "Start with a batch" in client.post(link, ACCOUNT | PROJECT, follow=True).text
+    landing = client.post(link, ACCOUNT | PROJECT, follow=True)
+    assert (landing.status_code, landing.resolver_match.view_name) == (200, "reports:home")
     project = Project.objects.get()
     assert (project.instruments.get().name, project.memberships.get().role) == ("Bench", "admin")
     assert not project.simulated

@@ -42,6 +42,15 @@ def test_deactivating_ends_access_at_once_and_in_one_project_only(lab, client_of
     assert list(actions) == ["member.reactivated", "member.deactivated"]
 
 
+def test_signing_in_and_switching_project_lead_to_the_home_page(lab, client):
+    services.add_member(lab.other, lab.qa, "qa", lab.stranger)
+    own, other = (reverse("reports:home", args=[each.pk]) for each in (lab.project, lab.other))
+    typed = {"username": "qa", "password": PASSWORD}
+    landing = client.post(reverse("accounts:sign_in"), typed, follow=True)
+    assert landing.redirect_chain[-1][0] == own
+    assert f'href="{other}"' in landing.text
+
+
 def test_no_link_leads_round_a_deactivation(lab):
     services.add_member(lab.other, lab.qa, "qa", lab.stranger)
     token = links.invitation_link(lab.project, "x", "admin", lab.admin).split("/")[2]

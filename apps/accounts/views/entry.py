@@ -66,7 +66,7 @@ def first_start(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
             admin = services.create_user(**account_form.account())
             project = start_project_from(project_form, admin)
             login(request, admin)
-            return _known_to(admin, redirect(project))
+            return _known_to(admin, redirect("reports:home", project.pk))
     context = {"account_form": account_form, "project_form": project_form}
     return render(request, "accounts/first_start.html", context)
 
@@ -81,7 +81,7 @@ def invitation(request: HttpRequest, link: OneTimeLink) -> HttpResponse:
             joining = user or services.create_user(**account.account(), email=link.email)
             member = links.accept_invitation(link, joining)
             login(request, member.user)
-            return _known_to(member.user, redirect(member.project))
+            return _known_to(member.user, redirect("reports:home", member.project_id))
     return render(request, "accounts/invitation.html", {"form": form, "link": link})
 
 

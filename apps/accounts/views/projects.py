@@ -14,7 +14,7 @@ from apps.pages.navigation import current_membership
 
 def home(request: UserRequest) -> HttpResponse:
     if membership := current_membership(request):
-        return redirect(membership.project)
+        return redirect("reports:home", membership.project_id)
     return render(request, "accounts/no_project.html")
 
 
@@ -23,7 +23,7 @@ def new_project(request: MemberRequest, project: Project) -> HttpResponse:
     form = ProjectForm(posted(request))
     if form.is_valid():
         with errors_on(form):
-            return redirect(start_project_from(form, request.user))
+            return redirect("reports:home", start_project_from(form, request.user).pk)
     return form_page(request, form, "New project", back=project, submit="Create project")
 
 

@@ -16,6 +16,7 @@ from apps.acquisitions import transfer
 from apps.acquisitions.choices import AWAIT_SCANS, choices_of
 from apps.acquisitions.models import Acquisition, Upload
 from apps.catalog.models import Batch, Instrument
+from apps.catalog.readings import readings_changed
 from apps.jobs.models import ACTIVE, Job
 from apps.jobs.services import cancel, enqueue, jobs_of
 from brixel.errors import InputError
@@ -161,6 +162,7 @@ def confirm_tray(scan: Acquisition, seen_revisions: Sequence[int], by: User) -> 
         raise InputError("it has been segmented again; look at the new pictures", scan.name)
     if sides.filter(confirmed_at=None).update(confirmed_at=timezone.now(), confirmed_by=by):
         audit.record(by, "tray.confirmed", scan, f"Confirmed tray {scan.tray} in {scan.batch}")
+        readings_changed(scan.batch, by)  # its fruit now count as checks
 
 
 @transaction.atomic

@@ -41,7 +41,7 @@ def test_calibrate_leaves_out_a_flagged_shot_and_says_so(calibrated):
     _, report = calibrated
     assert report["fruit"] == report["classes"]["count"] == 24
     assert report["validation"]["r2"] > 0.5
-    assert report["notes"] == ["Left out scan 2 of C-002: no fruit was found in the photo."]
+    assert report["notes"] == ["Left out photo 2 of C-002: no fruit was found in the photo."]
 
 
 def test_predict_averages_shots_and_grades_whole_fruit(calibrated, tmp_path):

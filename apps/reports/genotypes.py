@@ -98,7 +98,9 @@ class _Trial:
         source, errors = self._sources(record, is_predicted, is_difference)
         data = Observations(
             np.where(is_measured, measured, predicted)[rows],
-            *(column[rows] for column in (self.fruit.genotype, self.fruit.batch, self.trial)),
+            self.fruit.genotype[rows],
+            self.fruit.batch[rows],
+            self.trial[rows],
             self.fruit.plot[rows],
             source[rows],
             errors,
@@ -182,7 +184,7 @@ def _within_fruit(trial: _Trial, record: TraitRecord) -> Result:
         result["gradient"] = _by_genotype(trial.rank(record, *halves, is_difference=True))
     mapped = _maps(trial.fruit, record) if trial.ranking.source != Source.MEASURED else {}
     unevenness = np.full(len(trial.fruit.ids), np.nan)
-    by_genotype = defaultdict(list)
+    by_genotype: dict[str, list[tuple[int, Result]]] = defaultdict(list)
     for at, maps in mapped.items():
         unevenness[at] = np.mean([_unevenness(figures) for _, figures in maps])
         by_genotype[str(trial.fruit.genotype[at])] += maps

@@ -31,7 +31,7 @@ def _aspects(result: Row) -> dict[str, dict[str, Row]]:
 
 def compared_rows(result: Row, members: list[Row]) -> list[Row]:
     """Adds each aspect. It may link fewer of them; those outside its largest group get none."""
-    rows = [row | {"source": source_of(row), "unlinked": []} for row in members]
+    rows: list[Row] = [row | {"source": source_of(row), "unlinked": []} for row in members]
     for name, found in _aspects(result).items():
         own = {row["genotype"]: found[row["genotype"]] for row in rows if row["genotype"] in found}
         groups = Counter(each["group"] for each in own.values())

@@ -117,7 +117,7 @@ class LotReport(models.Model):
     # Written by its job. The JSON holds copies, and depends on no row that can change.
     verdict = models.CharField(max_length=20, choices=Verdict, blank=True)
     explanation = models.TextField(blank=True)
-    result = models.JSONField(null=True)  # see `judging.result_of`
+    result: Any = models.JSONField(null=True)  # see `judging.result_of`
     evidence_sha256 = models.CharField(max_length=64, blank=True)
     versions = models.ManyToManyField(ModelVersion, related_name="+")
 
@@ -159,7 +159,7 @@ class Ranking(models.Model):
     batches = models.ManyToManyField(Batch, related_name="+")
     source = models.CharField(max_length=20, choices=Source, default=Source.BOTH)
     check_variety = models.CharField(max_length=200, blank=True)
-    result = models.JSONField(null=True)  # see `genotypes.result_of`; null until its job is done
+    result: Any = models.JSONField(null=True)  # see `genotypes.result_of`; null until done
     versions = models.ManyToManyField(ModelVersion, related_name="+")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

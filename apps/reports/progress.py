@@ -58,7 +58,7 @@ def fruit_in_need(batches: Sequence[Batch], runs: Sequence[Run]) -> QuerySet[Sam
     unread = _predictions(runs).filter(~Exists(same_trait), is_reported=True)
     views = View.objects.current().filter(**_OWN)
     photos = PointScan.objects.filter(acquisition__withdrawn_at=None, **_OWN)
-    needs = {
+    needs: dict[str, Any] = {
         "is_cut": Exists(views.filter(cut_by_frame=True))
         & ~Exists(views.filter(cut_by_frame=False))
         & ~_is_read(),

@@ -47,7 +47,8 @@ def write_verdict(document: Document, report: LotReport) -> None:
     """The verdict, and whatever a reader must know before acting on it."""
     document.verdict(*STATUSES[report.verdict], report.explanation)
     if report.decision:
-        document.verdict(*STATUSES[report.decision], decision_words(report))
+        label, tone = STATUSES[report.decision]
+        document.verdict(label, "warning" if report.is_override else tone, decision_words(report))
     else:
         document.text("Nobody has signed this report.")
     if (standing := standing_decision(report.batch)) and standing != report:

@@ -121,7 +121,7 @@ def _history(document: Document, version: ModelVersion) -> None:
         document.heading("Drift on its latest batches")
         rows = [
             [
-                each.batch,
+                each.batch.name,
                 when(each.batch.harvest_date),
                 each.get_verdict_display(),
                 *(each.reasons or [""])[:1],

@@ -10,7 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Drawing
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MultipleLocator, PercentFormatter
 from matplotlib.transforms import blended_transform_factory
 
 from apps.registry.figures import Figure
@@ -67,7 +67,7 @@ def drawing_of(figure: Figure, width_in: float, height_in: float) -> Drawing:
         if trace.get("name") and trace.get("showlegend", True):
             legend.append((drawn, in_dejavu(trace["name"])))
     for shape in layout.get("shapes", []):
-        _shape(panels.get(shape.get("yref", "y"), panels["y"]), shape)
+        _shape(panels.get(shape.get("yref", "y")) or panels["y"], shape)
     for name, axes in panels.items():
         _axis(axes, "y", stated[name])
     _axis(panels[names[-1]], "x", layout.get("xaxis", {}))
@@ -109,7 +109,8 @@ def _scatter(axes: Axes, trace: Figure, colour: str) -> Any:
         if bars := trace.get(f"error_{name}"):
             reach = [_values(bars.get("arrayminus", bars["array"])), _values(bars["array"])]
             own = _colour(bars.get("color", colour))
-            axes.errorbar(x, y, **{f"{name}err": reach}, fmt="none", ecolor=own)
+            along: dict[str, Any] = {f"{name}err": reach}
+            axes.errorbar(x, y, fmt="none", ecolor=own, **along)
     if "markers" in mode:
         drawn.append(_markers(axes, x, y, marker, colour))
     return tuple(drawn)
@@ -166,7 +167,7 @@ def _shape(axes: Axes, shape: Figure) -> None:
     )
     if shape["type"] != "line":
         raise ValueError(f"cannot draw a shape of type {shape['type']}")
-    stroke = _stroke(shape.get("line", {}), "#444444")
+    stroke = _stroke(shape.get("line", {}) | {"width": 1.5}, "#444444")
     if on_paper[0]:
         axes.axhline(y[0], **stroke)
     elif on_paper[1]:
@@ -203,4 +204,6 @@ def _axis(axes: Axes, name: str, stated: Figure) -> None:
     elif stated.get("rangemode") == "tozero":
         ends = min(ends[0], 0), max(ends[1], 0)
     axes.set(**{f"{name}lim": ends[::-1] if stated.get("autorange") == "reversed" else ends})
+    if stated.get("dtick"):
+        axis.set_major_locator(MultipleLocator(stated["dtick"]))
     axis.set_visible(stated.get("visible", True))

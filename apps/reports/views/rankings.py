@@ -132,7 +132,7 @@ def _side_by_side(
         "cards": cards,
         "profiles": figures.profiles_figure(chosen, trait),
         "gradient": css_gradient(),
-        "ticks": np.linspace(*scale, 5).tolist(),
+        "ticks": np.linspace(scale[0], scale[1], 5).tolist(),
         "viewer": {
             "palette": colours(),
             "trait": {

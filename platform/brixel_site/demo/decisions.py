@@ -15,7 +15,7 @@ def decisions(lab: DemoLab) -> None:
     if lot is None:
         raise InputError("the genotype trial is missing")
     new = Specification(
-        project=project, name=SPECIFICATION, crop=lot.crop, brix_low=7, share_percent=80
+        project=project, name=SPECIFICATION, crop=lot.crop, brix_low=8, share_percent=80
     )
     found = project.specifications.filter(name=SPECIFICATION).first()
     specification = found or services.save_specification(new, qa)

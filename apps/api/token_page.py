@@ -13,7 +13,6 @@ from apps.accounts.permissions import Can
 from apps.api import tokens
 from apps.api.models import Token
 from apps.pages import exports
-from apps.pages.forms import posted
 from apps.pages.paging import page_of
 
 EXPORTED = {"owner": "membership__user__username"} | {
@@ -34,7 +33,7 @@ class TokenForm(forms.Form):
 
 @requires(Can.READ, Project)
 def token_list(request: MemberRequest, project: Project) -> HttpResponseBase:
-    form = TokenForm(posted(request))
+    form = TokenForm(request.POST or None)
     if form.is_valid():
         secret = tokens.issue(request.membership, **form.cleaned_data)
         context = {"secret": secret, "name": form.cleaned_data["name"]}

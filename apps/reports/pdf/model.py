@@ -53,7 +53,7 @@ def _facts(version: ModelVersion) -> list[tuple[str, object]]:
         ("Crop", version.crop),
         (trait.name, f"{number(low, trait.decimals)} to {quantity(high, trait)}"),
         ("Instrument", version.instrument),
-        ("Bands", card["bands"]),
+        ("Inputs", card["bands"]),
     ]
     if imaging:
         facts.append(("Scans", f"{imaging['scan']} scans; {imaging['correction']}"))
@@ -91,7 +91,9 @@ def _plots(document: Document, version: ModelVersion) -> None:
                 "Error against components": figures.components_figure(report),
             }
         )
-        document.plots({"Bands": figures.bands_figure(report)}, height_mm=68, across=1)
+        document.plots(
+            {"What the model reads": figures.bands_figure(report)}, height_mm=68, across=1
+        )
 
 
 def _from_file(version: ModelVersion) -> dict[str, Any] | None:

@@ -8,8 +8,11 @@ from pypdf import PdfReader
 
 from apps.reports.pdf.plots import drawing_of
 from apps.reports.services import decide
-from tests.web import calibrated
+from brixel.pipelines.plan import Plan
+from brixel.simulate import write_citrus
+from tests.web import calibrated, photographed
 from tests.web.deciding import judged, read, scanned, specification, sweet
+from tests.web.predicting import in_production, upload
 
 NAME = "Żółć Ωμέγα Клубника 红颜 <b>$x^$</b> <img src='a'/>"
 
@@ -55,6 +58,17 @@ def test_a_model_report_has_plots_with_or_without_its_study(lab, pdf):
     text, plots = pdf("model_pdf", version)
     assert f"{version.card['validation']['rmse']:.2f} °Brix" in text and plots >= 4
     assert pdf("model_pdf", calibrated.copy_of(version))[1] == 2
+
+
+def test_photos_have_reports_too(lab, pdf, tmp_path):
+    booth = photographed.photo_camera(lab)
+    in_production(lab, photographed.photo_model(), booth)
+    write_citrus(tmp_path / "new", 14, photographed.BOOTH, seed=2)
+    upload(lab, tmp_path / "new", booth)
+    assert pdf("batch_pdf", lab.batch)[1] == 1
+    assert "Mean features" in pdf("drift_pdf", lab.batch.drift_reports.first())[0]
+    version = calibrated.study(lab, Plan("eq9", folds=3), instrument=booth).version
+    assert "What the model reads" in pdf("model_pdf", version)[0]
 
 
 @pytest.mark.parametrize(

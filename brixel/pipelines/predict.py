@@ -54,12 +54,15 @@ def predict(model: Model, spectra: Spectra) -> list[Prediction]:
     return [Prediction(**dict(zip(columns, row, strict=True))) for row in rows]
 
 
-def mean_spectra(model: Model, spectra: Spectra) -> tuple[Array, Array, Array]:
+def mean_spectra(
+    model: Model, spectra: Spectra, convert: bool = True
+) -> tuple[Array, Array, Array]:
     """Each scan's row, and per fruit and region the mean that the model reads and its scan count.
 
-    Scans with missing bands stay out of the mean, which is NaN if that leaves none.
+    Scans with missing bands stay out of the mean, which is NaN if that leaves none. Without
+    `convert` the signal is taken as it stands.
     """
-    return _mean_spectra(model, spectra, _on_axis(model, spectra))
+    return _mean_spectra(model, spectra, _on_axis(model, spectra), convert)
 
 
 def fitted_on(model: Model, spectra: Spectra) -> Array:
@@ -67,14 +70,17 @@ def fitted_on(model: Model, spectra: Spectra) -> Array:
     return _fitted_on(model, spectra, _on_axis(model, spectra))
 
 
-def _mean_spectra(model: Model, spectra: Spectra, X: Array) -> tuple[Array, Array, Array]:
+def _mean_spectra(
+    model: Model, spectra: Spectra, X: Array, convert: bool = True
+) -> tuple[Array, Array, Array]:
     """X is overwritten."""
     complete = np.asarray(is_measured(X).all(axis=1))
     if not complete.any():
         raise InputError(
             f"no scan has all the bands that are needed ({model.axis})", spectra.source
         )
-    X[complete] = _as_model_signal(model, X[complete], spectra)
+    if convert:
+        X[complete] = _as_model_signal(model, X[complete], spectra)
     X[~complete] = 0
     part = number_by_first_appearance(spectra.batch, spectra.sample, spectra.region)
     share = group_means(complete, part)
@@ -93,15 +99,18 @@ def _on_axis(model: Model, spectra: Spectra) -> Array:
 
 
 def _as_model_signal(model: Model, X: Array, spectra: Spectra) -> Array:
-    if spectra.signal == model.signal != "reflectance":
+    signals = spectra.signal, model.signal
+    if signals in (("absorbance", "absorbance"), ("photo", "photo")):
         return X
-    if (spectra.signal, model.signal) == ("reflectance", "absorbance"):
+    if signals == ("reflectance", "absorbance"):
         return absorbance(X / _full_scale(np.median(X)))
     usual, level = _usual_spectrum_and_level(model.calibration)
-    if spectra.signal == model.signal:
+    if signals == ("reflectance", "reflectance"):
         return X * (_full_scale(level) / _full_scale(np.median(X)))
-    if (spectra.signal, model.signal) == ("absorbance", "reflectance"):
+    if signals == ("absorbance", "reflectance"):
         return 10.0**-X * _full_scale(level)
+    if signals == ("unstated", "unstated") and usual.min() <= 0:
+        return X  # centred or differentiated, so neither its shape nor its level says anything
     shapes = [mean - mean.mean() for mean in (X.mean(axis=0), usual)]
     if shapes[0] @ shapes[1] < MIRRORED * np.prod(np.linalg.norm(shapes, axis=1)):
         raise InputError(
@@ -109,7 +118,7 @@ def _as_model_signal(model: Model, X: Array, spectra: Spectra) -> Array:
             "mirrors reflectance; give the signal type that the model was calibrated on",
             spectra.source,
         )
-    if "reflectance" in (spectra.signal, model.signal):
+    if "absorbance" not in signals:
         own_level = np.median(X)
         factor = _full_scale(level) / _full_scale(own_level)
         # Raw counts are above 2 as well, but only percent comes out at the model's level.

@@ -62,7 +62,7 @@ def transfer_set(
 ) -> TransferSet:
     reader = _reading(model, spectra, grid.axis)
     singles = replace(spectra, sample=np.arange(len(spectra)).astype(str))
-    _, values, complete = mean_spectra(reader, singles)
+    _, values, complete = mean_spectra(reader, singles, convert=reader.signal != "unstated")
     kept = complete > 0
     notes = [] if kept.all() else [f"Left out {(~kept).sum()} scans with missing bands."]
     part = number_by_first_appearance(spectra.batch, spectra.sample, spectra.region)

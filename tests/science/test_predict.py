@@ -87,3 +87,14 @@ def test_absorbance_and_reflectance_are_converted_or_refused(full_scale):
         assert len(predict(model, replace(own, signal="unstated"))) == 20
         with pytest.raises(InputError, match="mirror"):
             predict(model, replace(other, signal="unstated"))
+
+
+def test_tables_that_state_no_signal_are_still_rescaled_or_refused():
+    fractions = replace(table(20), signal="unstated")
+    percent = replace(fractions, values=100 * fractions.values)
+    for own, other in (fractions, percent), (percent, fractions):
+        model = calibrate(own, "brix", Plan("none+pls")).model
+        converted = column(predict(model, other), "value")
+        np.testing.assert_allclose(converted, column(predict(model, own), "value"))
+        with pytest.raises(InputError, match="mirror"):
+            predict(model, replace(own, values=np.log10(1 / fractions.values)))

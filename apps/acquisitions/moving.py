@@ -15,6 +15,7 @@ from apps.acquisitions.point_values import on_one_axis, stored_table
 from apps.acquisitions.services import predict
 from apps.catalog.editing import by_batch, record_fruit
 from apps.catalog.models import Batch, Pool, Sample
+from apps.catalog.readings import readings_changed
 from apps.jobs.models import ACTIVE, Job
 from apps.pages.wording import listed
 from brixel.errors import InputError
@@ -55,6 +56,7 @@ def delete_fruit(fruit: Sequence[Sample], by: User | None) -> None:
     Sample.objects.filter(pk__in=[each.pk for each in fruit]).update(deleted_at=now)
     for batch, own in by_batch(fruit).items():
         record_fruit(by, "deleted", batch, own, f"from {batch}")
+        readings_changed(batch, by)
 
 
 @transaction.atomic
@@ -84,6 +86,8 @@ def _restore(fruit: list[Sample], batch: Batch, by: User | None) -> None:
     first_deleted = min(each.deleted_at for each in fruit if each.deleted_at)
     if batch.runs.filter(predicted_at__gt=first_deleted).exists():
         predict(batch, by)
+    else:
+        readings_changed(batch, by)
 
 
 def _pools_of(fruit: Sequence[Sample]) -> QuerySet[Pool]:

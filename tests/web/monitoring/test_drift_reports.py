@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.acquisitions.models import Acquisition
+from apps.acquisitions.moving import delete_fruit, restore_fruit
 from apps.acquisitions.services import upload_file
 from apps.catalog.models import Batch, Instrument, Reading
 from apps.catalog.readings import READINGS_JOB, NewReading, add_readings, correct_reading
@@ -148,9 +149,11 @@ def test_a_scan_that_the_model_cannot_read_does_not_stop_the_report(lab, tmp_pat
 
 def test_deleted_fruit_leave_the_next_report(lab, v1):
     batch = arrive(lab, fruit=14)
-    batch.samples.filter(name__in=["S-000", "S-001"]).update(deleted_at=timezone.now())
-    read(lab, batch, ["S-005"])
-    assert report_of(batch).counts["fruit"] == 12
+    fruit = list(batch.samples.filter(name__in=["S-000", "S-001"]))
+    for change, left in (delete_fruit, 12), (restore_fruit, 14):
+        change(fruit, lab.breeder)
+        work()
+        assert report_of(batch).counts["fruit"] == left
 
 
 def test_scans_get_a_verdict_before_their_maps_and_reliability_after(lab, qa, tmp_path):

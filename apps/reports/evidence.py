@@ -14,11 +14,21 @@ from apps.reports.fruit_values import FruitValues, TraitRecord
 from apps.reports.models import Specification
 
 
+def _moved_out_of(batch: Batch) -> int:
+    """Moving the poor fruit elsewhere would flatter a lot as much as deleting them."""
+    moves = batch.project.audit_events.filter(
+        action="samples.moved", subject_type=batch._meta.label_lower, subject_id=batch.pk
+    )
+    moved = {pk for details in moves.values_list("details", flat=True) for pk in details["ids"]}
+    return len(moved - set(Sample.with_deleted.filter(batch=batch).values_list("pk", flat=True)))
+
+
 class Evidence:
     def __init__(self, batch: Batch, specification: Specification) -> None:
         self.batch, self.specification, self.terms = batch, specification, specification.terms()
         self.fruit = FruitValues(Batch.objects.filter(pk=batch.pk))
         self.deleted = Sample.with_deleted.filter(batch=batch).exclude(deleted_at=None).count()
+        self.moved_out = _moved_out_of(batch)
         traits = batch.project.traits.filter(key__in=self.terms.traits)
         self.records = {trait.key: self.fruit.record(trait) for trait in traits}
         self.runs = [run for record in self.records.values() for run in record.runs.values()]
@@ -51,6 +61,7 @@ class Evidence:
             "harvest_date": self.batch.harvest_date.isoformat(),
             "fruit": len(self.fruit.ids),
             "deleted": self.deleted,
+            "moved_out": self.moved_out,
         }
 
     @property

@@ -86,6 +86,8 @@ def _notes(evidence: Evidence, traits: dict[str, TraitValues]) -> list[str]:
     notes += cautions_over(evidence.relied_on)
     if evidence.deleted:
         notes.append(f"{evidence.deleted} deleted fruit of this batch took no part.")
+    if evidence.moved_out:
+        notes.append(f"{evidence.moved_out} fruit were moved out of this batch and took no part.")
     for key, values in traits.items():
         if (_sources(values) == "predicted").any() and len(check_errors(values)) < CHECKS_ADVISED:
             notes.append(

@@ -5,7 +5,8 @@ import pytest
 from django.utils import timezone
 from scipy import stats
 
-from apps.catalog.models import Reading
+from apps.acquisitions.moving import move_fruit
+from apps.catalog.models import Reading, Sample
 from apps.monitoring.models import DriftReport
 from apps.predictions.models import Prediction
 from apps.registry.services import retire
@@ -55,6 +56,14 @@ def test_deleting_fruit_is_on_the_record(lab, passed):
     again = judged(lab, passed.specification).result
     assert again["batch"]["fruit"] == 28
     assert "2 deleted fruit of this batch took no part." in again["notes"]
+
+
+def test_moving_fruit_away_is_on_the_record_until_they_come_back(lab, passed):
+    fruit = list(lab.batch.samples.filter(name__in=["0", "1", "2"]))
+    move_fruit(fruit, new_batch(lab, "Aside"), lab.breeder)
+    move_fruit([Sample.objects.get(pk=fruit[0].pk)], lab.batch, lab.breeder)
+    notes = judged(lab, passed.specification).result["notes"]
+    assert "2 fruit were moved out of this batch and took no part." in notes
 
 
 def test_an_open_alert_on_another_batch_stops_a_verdict_until_it_is_acknowledged(lab):

@@ -1,7 +1,5 @@
 """PDFs. reportlab and matplotlib are imported only when someone asks for one."""
 
-from typing import TYPE_CHECKING
-
 from django.http import FileResponse
 from ninja.errors import HttpError
 
@@ -10,12 +8,8 @@ from apps.api.access import find
 from apps.api.router import GIVES_FILE, Routes
 from apps.catalog.models import Batch
 from apps.monitoring.models import DriftReport
-from apps.pages.exports import safe_name
 from apps.registry.models import ModelVersion
 from apps.reports.models import LotReport
-
-if TYPE_CHECKING:
-    from apps.reports.pdf.document import Document
 
 router = Routes(tags=["PDF reports"])
 
@@ -24,7 +18,7 @@ router = Routes(tags=["PDF reports"])
 def download_batch_pdf(request: MemberRequest, id: int) -> FileResponse:
     from apps.reports.pdf.batch import batch_document
 
-    return _sent(batch_document(find(request, Batch, id)))
+    return batch_document(find(request, Batch, id)).as_download()
 
 
 @router.get("/lot-reports/{int:id}/pdf", openapi_extra=GIVES_FILE)
@@ -34,23 +28,18 @@ def download_lot_pdf(request: MemberRequest, id: int) -> FileResponse:
     report = find(request, LotReport, id)
     if report.result is None:
         raise HttpError(404, "This report has no verdict yet.")
-    return _sent(lot_document(report))
+    return lot_document(report).as_download()
 
 
 @router.get("/drift-reports/{int:id}/pdf", openapi_extra=GIVES_FILE)
 def download_drift_pdf(request: MemberRequest, id: int) -> FileResponse:
     from apps.reports.pdf.drift import drift_document
 
-    return _sent(drift_document(find(request, DriftReport, id)))
+    return drift_document(find(request, DriftReport, id)).as_download()
 
 
 @router.get("/models/{int:id}/pdf", openapi_extra=GIVES_FILE)
 def download_model_pdf(request: MemberRequest, id: int) -> FileResponse:
     from apps.reports.pdf.model import model_document
 
-    return _sent(model_document(find(request, ModelVersion, id)))
-
-
-def _sent(document: "Document") -> FileResponse:
-    name = f"{safe_name(document.name)}.pdf"
-    return FileResponse(document.finish(), as_attachment=True, filename=name)
+    return model_document(find(request, ModelVersion, id)).as_download()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
 
+from django.http import FileResponse
 from django.utils import timezone
 from reportlab.lib.enums import TA_RIGHT
 from reportlab.lib.pagesizes import A4
@@ -13,6 +14,7 @@ from reportlab.lib.units import inch, mm
 from reportlab.platypus import CondPageBreak, Image, Paragraph, SimpleDocTemplate, Spacer, Table
 
 from apps.accounts.models import Project
+from apps.pages.exports import safe_name
 from apps.pages.templatetags.pages import when
 from apps.registry.figures import Figure
 from apps.reports.pdf.fonts import BOLD, REGULAR, as_markup, register_fonts
@@ -114,7 +116,7 @@ class Document:
         for row in zip_longest(*[iter(cells)] * across, fillvalue=""):
             self._add_table([list(row)], [1] * across, _TIGHT, splitInRow=0)
 
-    def finish(self) -> io.BytesIO:
+    def as_download(self) -> FileResponse:
         content = io.BytesIO()
         margins = {f"{side}Margin": _MARGIN for side in ("left", "right", "top", "bottom")}
         pages = SimpleDocTemplate(
@@ -122,7 +124,7 @@ class Document:
         )
         pages.build(self._story, onFirstPage=self._frame, onLaterPages=self._frame)
         content.seek(0)
-        return content
+        return FileResponse(content, as_attachment=True, filename=f"{safe_name(self.name)}.pdf")
 
     def _add_table(self, rows: list[Any], widths: list[float], style: Any, **options: int) -> None:
         shares = [_WIDTH * width / sum(widths) for width in widths]

@@ -3,8 +3,6 @@
 reportlab and matplotlib are imported only when someone asks for one.
 """
 
-from typing import TYPE_CHECKING
-
 from django.http import FileResponse, Http404
 from django.views.decorators.http import require_safe
 
@@ -12,12 +10,8 @@ from apps.accounts.access import MemberRequest, requires
 from apps.accounts.permissions import Can
 from apps.catalog.models import Batch
 from apps.monitoring.models import DriftReport
-from apps.pages.exports import safe_name
 from apps.registry.models import ModelVersion
 from apps.reports.models import LotReport
-
-if TYPE_CHECKING:
-    from apps.reports.pdf.document import Document
 
 
 @requires(Can.READ, Batch)
@@ -25,7 +19,7 @@ if TYPE_CHECKING:
 def batch_pdf(request: MemberRequest, batch: Batch) -> FileResponse:
     from apps.reports.pdf.batch import batch_document
 
-    return _sent(batch_document(batch))
+    return batch_document(batch).as_download()
 
 
 @requires(Can.READ, LotReport)
@@ -35,7 +29,7 @@ def lot_pdf(request: MemberRequest, report: LotReport) -> FileResponse:
 
     if report.result is None:
         raise Http404
-    return _sent(lot_document(report))
+    return lot_document(report).as_download()
 
 
 @requires(Can.READ, DriftReport)
@@ -43,7 +37,7 @@ def lot_pdf(request: MemberRequest, report: LotReport) -> FileResponse:
 def drift_pdf(request: MemberRequest, report: DriftReport) -> FileResponse:
     from apps.reports.pdf.drift import drift_document
 
-    return _sent(drift_document(report))
+    return drift_document(report).as_download()
 
 
 @requires(Can.READ, ModelVersion)
@@ -51,13 +45,4 @@ def drift_pdf(request: MemberRequest, report: DriftReport) -> FileResponse:
 def model_pdf(request: MemberRequest, version: ModelVersion) -> FileResponse:
     from apps.reports.pdf.model import model_document
 
-    return _sent(model_document(version))
-
-
-def _sent(document: "Document") -> FileResponse:
-    return FileResponse(
-        document.finish(),
-        as_attachment=True,
-        filename=f"{safe_name(document.name)}.pdf",
-        headers={"Cache-Control": "private, no-cache"},
-    )
+    return model_document(version).as_download()

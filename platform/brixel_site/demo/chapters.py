@@ -40,7 +40,8 @@ def line_scans(lab: DemoLab) -> None:
     first = lab.batch("Line calibration", camera, write, file_name="scans", days_ago=21)
     lab.model(first, camera, "brix", Plan())
     fine = replace(LINE_SCANNER, lines=220, samples=220)
-    write = partial(write, fruit=12, rig=fine, seed=4, prefix="S")
+    picked = replace(STRAWBERRIES, genotypes=4, brix_sd=0.7)
+    write = partial(write, fruit=12, rig=fine, crop=picked, seed=4, prefix="S")
     lab.batch("This week's pick", camera, write, file_name="scans", days_ago=1)
 
 

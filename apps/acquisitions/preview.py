@@ -80,7 +80,10 @@ def _describe(contents: Contents) -> dict[str, Any]:
         "has_tables": any(file.kind in ("spectra", "readings", "unreadable") for file in files),
         "kinds": dict(Counter(file.kind for file in files)),
         "files": [{"name": f.name, "kind": f.kind, "form": f.form} for f in files[:ROWS_SHOWN]],
-        "roles": {name: role for file in files for name, role in file.roles.items() if name},
+        # Pairs, since PostgreSQL would not keep the order of a mapping's keys.
+        "roles": list(
+            {name: role for f in files for name, role in f.roles.items() if name}.items()
+        ),
         "signals": list(dict.fromkeys(signal for file in files for signal in file.signals)),
         "traits": list(dict.fromkeys(key for table in tables for key in table.traits)),
         "fruit": [_fruit_row(fruit) for fruit in listed[:ROWS_SHOWN]],

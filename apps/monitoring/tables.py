@@ -38,7 +38,8 @@ def checks_table(report: DriftReport) -> Table:
     limits = ["watch_under", "watch_over", "drift_under", "drift_over"]
     rows = (
         [*_named(report), name, check["value"], check["level"], *check["watch"], *check["drift"]]
-        for name, check in report.checks.items()
+        for name in CHECKS
+        if (check := report.checks.get(name))
     )
     return [*_OF_REPORT, "check", "value", "level", *limits], rows
 

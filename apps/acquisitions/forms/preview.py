@@ -100,7 +100,7 @@ class ChoicesForm(InstrumentChoice):
 
     def _add_table_fields(self) -> None:
         chosen, preview = self._chosen, self._preview
-        for column, found in preview["roles"].items():
+        for column, found in preview["roles"]:
             role = chosen.get("roles", {}).get(column, "")
             automatic = {"": "Automatic" if role else f"{ROLES.get(found, found)} (automatic)"}
             self._add_keyed("roles", column, _select(column, automatic | ROLES, role))

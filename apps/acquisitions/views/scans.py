@@ -78,7 +78,7 @@ def scan_page(request: MemberRequest, scan: Acquisition) -> HttpResponse:
         "shown": shown,
         "steps": _steps(shown) if shown else {},
         "files": scan.files.select_related("stored"),
-        "settings": [(labels.get(key, key), value) for key, value in scan.settings.items()],
+        "settings": sorted((labels.get(key, key), value) for key, value in scan.settings.items()),
         "differences": [
             (labels.get(key, key), scan.settings.get(key), value)
             for key, value in services.newer_settings(scan).items()

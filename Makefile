@@ -4,7 +4,7 @@ BIN := .venv/bin
 SERVERS ?= .venv/servers
 WITH_SERVERS := PATH="$(abspath $(SERVERS))/bin:$$PATH"
 
-.PHONY: demo test lint test-browser test-server test-real-data test-install bench lock
+.PHONY: demo test lint test-browser test-server test-real-data test-install bench accuracy lock
 
 demo: .venv/installed
 	$(BIN)/brixel demo
@@ -33,6 +33,9 @@ test-install: .venv/installed-dev
 
 bench: .venv/installed-dev $(SERVERS)/installed
 	$(WITH_SERVERS) $(BIN)/python -m benchmarks
+
+accuracy: .venv/installed-dev
+	$(BIN)/python -m benchmarks accuracy
 
 # Needs uv.
 lock:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ PLOTTED_REPORTS = 200
 CHART_BATCHES, CHART_POINTS = 30, 500
 SPECTRAL = ("past_limits", "score_shift", "residual_shift")
 AMBER, RED = "#c98a00", "#b02032"
-_MARKS = {
+_STYLES = {
     Verdict.OK: {"color": "#17663f", "symbol": "circle"},
     Verdict.WATCH: {"color": AMBER, "symbol": "triangle-up"},
     Verdict.DRIFT: {"color": RED, "symbol": "x"},
@@ -28,21 +28,46 @@ _DAY = "%-d %b %Y"
 _WEEK = timedelta(days=7)
 
 
+class Mark(NamedTuple):
+    """What a plot shows of a report. Whole rows would take several times as long to load."""
+
+    id: int
+    verdict: str
+    version: int
+    batch: str
+    harvested: date
+
+
+def marks_of(ids: Sequence[int]) -> list[Mark]:
+    """Of the first few of these reports."""
+    reports = current_reports().filter(pk__in=ids[:PLOTTED_REPORTS])
+    rows = reports.values_list("pk", "verdict", "version", "batch__name", "batch__harvest_date")
+    return [Mark(*row) for row in rows]
+
+
 def verdict_timeline(reports: Sequence[DriftReport]) -> Figure:
+    return {"layout": {"xaxis": harvest_axis([report.batch.harvest_date for report in reports])}}
+
+
+def verdict_lanes(marks: Sequence[Mark], versions: Iterable[ModelVersion]) -> Figure:
     """A lane for each version."""
-    lanes = {report: f"{report.version}\n{report.version.instrument}" for report in reports}
+    names = {version.pk: f"{version}\n{version.instrument}" for version in versions}
+    lanes = {mark: names[mark.version] for mark in marks}
     yaxis = {"type": "category", "categoryorder": "category descending"}
     return _by_verdict(lanes, yaxis, "%{text}<br>%{x}<extra></extra>")
 
 
-def trend_plots(reports: Sequence[DriftReport], unit: str) -> list[Plot]:
+def trend_plots(marks: Sequence[Mark], unit: str) -> list[Plot]:
     """Of one version."""
+    reports = DriftReport.objects.filter(pk__in=[mark.id for mark in marks]).order_by()
+    stored = dict(reports.values_list("pk", "checks"))
+    checked = {mark: stored[mark.id] for mark in marks if mark.id in stored}
     nearness = {
-        report: max(check["value"] / check["drift"][1] for check in checks)
-        for report in reports
-        if (checks := [report.checks[name] for name in SPECTRAL if name in report.checks])
+        mark: max(check["value"] / check["drift"][1] for check in spectral)
+        for mark, checks in checked.items()
+        if (spectral := [checks[name] for name in SPECTRAL if name in checks])
     }
-    biases = {r: r.checks["bias"]["value"] for r in reports if "bias" in r.checks}
+    biases = {mark: checks["bias"] for mark, checks in checked.items() if "bias" in checks}
     plots = []
     if nearness:
         figure = _by_verdict(nearness, titled("Multiple of the limit", rangemode="tozero"))
@@ -50,8 +75,9 @@ def trend_plots(reports: Sequence[DriftReport], unit: str) -> list[Plot]:
         caption = "The worst of each batch's checks of spectra. Above the dotted line is drift."
         plots.append(Plot("Change in the spectra", caption, figure))
     if biases:
-        figure = _by_verdict(biases, titled("Reading less prediction", unit, rangemode="tozero"))
-        figure["data"].append(_bias_limits(list(biases)))
+        values = {mark: bias["value"] for mark, bias in biases.items()}
+        figure = _by_verdict(values, titled("Reading less prediction", unit, rangemode="tozero"))
+        figure["data"].append(_bias_limits(biases))
         plots.append(
             Plot(
                 "Bias",
@@ -69,14 +95,9 @@ def charted_readings(version: ModelVersion) -> dict[str, Any] | None:
     """
     from brixel.chemometrics.monitoring.control_chart import control_chart
 
-    read = current_reports().filter(version=version, residuals__isnull=False)
-    last = list(read.values_list("pk", flat=True)[:CHART_BATCHES])
-    stored: list[tuple[str, Any]] = list(
-        read.filter(pk__in=last).values_list("batch__name", "residuals")
-    )
     rows = [
         (batch, name, residual, found["expected_error"])
-        for batch, found in reversed(stored)
+        for batch, found in reversed(_last_residuals(version))
         for name, residual in zip(reading_names(found), found["residual"], strict=True)
     ][-CHART_POINTS:]
     if not (rows and version.is_validated):
@@ -86,6 +107,18 @@ def charted_readings(version: ModelVersion) -> dict[str, Any] | None:
     for point, batch, name in zip(chart["points"], batches, names, strict=True):
         point |= {"batch": batch, "fruit": name}
     return chart
+
+
+def _last_residuals(version: ModelVersion) -> list[tuple[str, Any]]:
+    """Each batch's name and residuals, the latest first, read only until the chart is full."""
+    read = current_reports().filter(version=version, residuals__isnull=False)
+    last = current_reports().filter(pk__in=list(read.values_list("pk", flat=True)[:CHART_BATCHES]))
+    found, points = [], 0
+    for batch, residuals in last.values_list("batch__name", "residuals").iterator():
+        found.append((batch, residuals))
+        if (points := points + len(residuals["residual"])) >= CHART_POINTS:
+            break
+    return found
 
 
 def control_figure(chart: dict[str, Any], unit: str) -> Figure:
@@ -122,7 +155,7 @@ def control_figure(chart: dict[str, Any], unit: str) -> Figure:
 
 
 def _by_verdict(
-    values: dict[DriftReport, Any],
+    values: dict[Mark, Any],
     yaxis: Figure,
     hover: str = "%{text}<br>%{x}: %{y:.3~g}<extra></extra>",
 ) -> Figure:
@@ -131,21 +164,21 @@ def _by_verdict(
             "type": "scatter",
             "mode": "markers",
             "name": verdict.label,
-            "x": [report.batch.harvest_date.isoformat() for report in own],
-            "y": [values[report] for report in own],
-            "text": [report.batch.name for report in own],
+            "x": [mark.harvested.isoformat() for mark in own],
+            "y": [values[mark] for mark in own],
+            "text": [mark.batch for mark in own],
             "hovertemplate": hover,
-            "marker": {"size": 11, **mark},
+            "marker": {"size": 11, **style},
         }
-        for verdict, mark in _MARKS.items()
-        if (own := [report for report in values if report.verdict == verdict])
+        for verdict, style in _STYLES.items()
+        if (own := [mark for mark in values if mark.verdict == verdict])
     ]
-    return {"data": data, "layout": {"xaxis": _dates(values), "yaxis": yaxis, "showlegend": True}}
+    xaxis = harvest_axis([mark.harvested for mark in values])
+    return {"data": data, "layout": {"xaxis": xaxis, "yaxis": yaxis, "showlegend": True}}
 
 
-def _dates(reports: Iterable[DriftReport]) -> Figure:
+def harvest_axis(days: Sequence[date]) -> Figure:
     axis = titled("Harvested", type="date", nticks=5, tickformat=_DAY, hoverformat=_DAY)
-    days = [report.batch.harvest_date for report in reports]
     if days and max(days) - min(days) < _WEEK:
         # Left alone, the axis would spread a single day over its whole width.
         middle = min(max(days[0], date.min + _WEEK), date.max - _WEEK)
@@ -153,12 +186,12 @@ def _dates(reports: Iterable[DriftReport]) -> Figure:
     return axis
 
 
-def _bias_limits(reports: Sequence[DriftReport]) -> Figure:
+def _bias_limits(biases: dict[Mark, Any]) -> Figure:
     return {
         "type": "scatter",
         "mode": "markers",
         "name": "Limits for drift",
-        "x": [report.batch.harvest_date.isoformat() for report in reports for _ in range(2)],
-        "y": [limit for report in reports for limit in report.checks["bias"]["drift"]],
+        "x": [mark.harvested.isoformat() for mark in biases for _ in range(2)],
+        "y": [limit for bias in biases.values() for limit in bias["drift"]],
         "marker": {"symbol": "line-ew-open", "size": 12, "color": GREY},
     }

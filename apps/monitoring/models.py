@@ -34,8 +34,10 @@ class DriftReport(models.Model):
     project_path = "batch__project"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="drift_reports")
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="drift_reports")
-    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="drift_reports")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="drift_reports", db_index=False)
+    version = models.ForeignKey(
+        ModelVersion, models.PROTECT, related_name="drift_reports", db_index=False
+    )
     is_current = models.BooleanField(default=True)  # the newest of this version on this batch
     is_alert = models.BooleanField(default=False)  # drift, of a version that was in production
     verdict = models.CharField(max_length=20, choices=Verdict)
@@ -60,7 +62,20 @@ class DriftReport(models.Model):
                 fields=["version", "batch"], condition=Q(is_current=True), name="one_current_report"
             )
         ]
-        indexes = [models.Index(fields=["verdict", "is_current"])]
+        # The rows are large, so lists are counted and sorted from these alone.
+        indexes = [
+            models.Index(fields=["batch", "is_current", "version", "verdict"], name="drift_batch"),
+            models.Index(fields=["version", "is_current", "batch"], name="drift_version"),
+            models.Index(
+                fields=["version", "is_current", "batch"],
+                condition=Q(residuals__isnull=False),
+                name="drift_with_readings",
+            ),
+            models.Index(
+                fields=["verdict", "acknowledged_at", "is_current", "is_alert", "version", "batch"],
+                name="drift_alerts",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"drift report of {self.version} on {self.batch}"

@@ -8,7 +8,7 @@ from apps.catalog.readings import READINGS_JOB
 from apps.jobs.models import ACTIVE, STOPPED, Job
 from apps.monitoring import wording
 from apps.monitoring.alerts import current_reports
-from apps.monitoring.models import Verdict
+from apps.monitoring.models import DriftReport, Verdict
 from apps.monitoring.services import AFTER_MAPS_JOB, REPORT_JOB, last_runs
 from apps.monitoring.transfers import transfers_on
 from apps.predictions.results import standing_runs
@@ -38,10 +38,16 @@ def batch_panel(batch: Batch) -> dict[str, Any]:
         "batch": batch,
         "is_pending": is_pending,
         "stopped": last_check if last_check and last_check.state in STOPPED else None,
-        "shown": [(report, wording.headline(report)) for report in shown],
+        "shown": [(each, _headline(each, each.version_id in standing)) for each in shown],
         "others": [report for report in reports if report not in shown],
         "transfers": transfers_on(batch),
     }
+
+
+def _headline(report: DriftReport, is_standing: bool) -> str:
+    if is_standing:
+        return wording.headline(report)
+    return "Another version drifted on this batch. The predictions below are not from it."
 
 
 @register.inclusion_tag("monitoring/verdict.html")

@@ -1,4 +1,6 @@
-from django.db.models import Prefetch, QuerySet
+from collections.abc import Iterable, Mapping
+
+from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import render
 
@@ -17,6 +19,10 @@ from apps.registry.models import ModelVersion
 
 ALERTS_SHOWN = 10
 LANE_PX, FRAME_PX = 44, 110
+_LISTED = (
+    *("version", "batch__name", "batch__harvest_date", "verdict", "is_current"),
+    *("acknowledged_at", "reasons", "counts", "checks"),
+)
 
 
 @requires(Can.READ, Project)
@@ -25,21 +31,25 @@ def timeline(request: MemberRequest, project: Project) -> HttpResponseBase:
     reports = current_reports().filter(batch__project=project, **form.lookups())
     if exports.is_wanted(request):
         return exports.download(request, f"Drift {project}", *tables.reports_table(reports))
-    plotted, alerts = _latest(reports, history.PLOTTED_REPORTS), open_alerts(project)
-    versions = sorted({report.version for report in plotted}, key=lambda version: -version.pk)
-    page = page_of(request, reports.values_list("pk", flat=True))
+    ids, alerts = _ids(reports), _ids(open_alerts(project))
+    marks, page = history.marks_of(ids), page_of(request, ids)
+    named = DriftReport.objects.filter(pk__in=[*page, *alerts[:ALERTS_SHOWN]]).values("version")
+    plotted = {mark.version for mark in marks}
+    known = project.model_versions.filter(Q(pk__in=plotted) | Q(pk__in=named))
+    by_id = known.select_related("trait", "instrument").in_bulk()
+    versions = [by_id[pk] for pk in sorted(plotted, reverse=True)]
     context = {
         "form": form,
         "is_filtered": bool(form.lookups()),
-        "alerts": alerts[:ALERTS_SHOWN],
+        "alerts": _listed(alerts[:ALERTS_SHOWN], by_id),
         "sends_mail": mail.is_configured(),
         "recipients": recipients(project),
-        "alert_count": alerts.count(),
-        "figure": history.verdict_timeline(plotted),
+        "alert_count": len(alerts),
+        "figure": history.verdict_lanes(marks, versions),
         "height_px": FRAME_PX + LANE_PX * len(versions),
         "versions": versions,
         "page": page,
-        "reports": current_reports().filter(pk__in=list(page)),
+        "reports": _listed(page, by_id),
     }
     return render(request, "monitoring/timeline.html", context)
 
@@ -54,35 +64,41 @@ def control_chart(request: MemberRequest, version: ModelVersion) -> HttpResponse
         else:
             name, table = "Drift", tables.reports_table(reports)
         return exports.download(request, f"{name} {version}", *table)
-    page = page_of(request, reports.values_list("pk", flat=True))
+    ids = _ids(reports)
+    page = page_of(request, ids)
     context = {
         "version": version,
         "chart": chart,
         "figure": chart and history.control_figure(chart, unit),
-        "plots": history.trend_plots(_latest(reports, history.PLOTTED_REPORTS), unit),
+        "plots": history.trend_plots(history.marks_of(ids), unit),
         "page": page,
-        "reports": current_reports().filter(pk__in=list(page)),
+        "reports": _listed(page, {version.pk: version}),
     }
     return render(request, "monitoring/control_chart.html", context)
 
 
 @requires(Can.READ, Project)
 def transfer_list(request: MemberRequest, project: Project) -> HttpResponseBase:
-    fits = Fit.objects.defer("result").select_related("candidate__trait")
+    fits = Fit.objects.defer("result", "candidate__card").select_related("candidate__trait")
     transfers = (
         Transfer.objects.filter(parent__project=project)
-        .select_related("parent__trait", "instrument")
-        .prefetch_related("batches", Prefetch("fits", fits))
+        .select_related("instrument")
+        .prefetch_related("parent__trait", "batches", Prefetch("fits", fits))
     )
     if exports.is_wanted(request):
         return exports.download(request, "Transfers", *tables.transfers_table(transfers))
     return render(request, "monitoring/transfers.html", {"page": page_of(request, transfers)})
 
 
-def _latest(reports: QuerySet[DriftReport], count: int) -> list[DriftReport]:
-    """Ids first, so that the database sorts narrow rows."""
-    ids = list(reports.values_list("pk", flat=True)[:count])
-    plotted = current_reports().filter(pk__in=ids).defer("reasons", "counts")
-    # Many share a version, whose card is large.
-    lean = plotted.select_related(None).select_related("batch")
-    return list(lean.prefetch_related("version__trait", "version__instrument"))
+def _ids(reports: QuerySet[DriftReport]) -> list[int]:
+    """Sorted once, from the indexes, for the count, the page and the plots."""
+    return list(reports.values_list("pk", flat=True))
+
+
+def _listed(ids: Iterable[int], versions: Mapping[int, ModelVersion]) -> list[DriftReport]:
+    """Many share a version, whose card is large, so each is loaded once."""
+    rows = current_reports().filter(pk__in=list(ids)).select_related(None).select_related("batch")
+    reports = list(rows.only(*_LISTED))
+    for report in reports:
+        report.version = versions[report.version_id]
+    return reports

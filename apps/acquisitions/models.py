@@ -109,7 +109,10 @@ class Acquisition(models.Model):
     project_path = "batch__project"
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="acquisitions")
-    instrument = models.ForeignKey(Instrument, models.PROTECT, related_name="acquisitions")
+    # SQLite would walk an index of instruments through a whole season to find one batch's scans.
+    instrument = models.ForeignKey(
+        Instrument, models.PROTECT, related_name="acquisitions", db_index=False
+    )
     upload = models.ForeignKey(Upload, models.RESTRICT, related_name="acquisitions")
     kind = models.CharField(max_length=20, choices=Kind)
     name = models.TextField()
@@ -149,6 +152,9 @@ class Acquisition(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [
+            models.Index(fields=["batch", "withdrawn_at", "instrument"], name="scans_of_batch")
+        ]
 
     def __str__(self) -> str:
         return self.name

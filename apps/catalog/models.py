@@ -129,6 +129,9 @@ class Batch(models.Model):
     class Meta:
         ordering = ["-harvest_date", "-pk"]
         verbose_name_plural = "batches"
+        indexes = [
+            models.Index(fields=["project", "deleted_at", "harvest_date"], name="latest_batches")
+        ]
         constraints = [
             _unique(
                 "project",
@@ -225,7 +228,8 @@ class Measurement(models.Model):
 
     project_path = "trait__project"
 
-    trait = models.ForeignKey(Trait, models.PROTECT, related_name="%(class)ss")
+    # SQLite would walk an index of traits through a whole season to find one batch's readings.
+    trait = models.ForeignKey(Trait, models.PROTECT, related_name="%(class)ss", db_index=False)
     sample = models.ForeignKey(Sample, models.CASCADE, null=True, related_name="%(class)ss")
     pool = models.ForeignKey(Pool, models.CASCADE, null=True, related_name="%(class)ss")
     region = models.CharField(max_length=20, choices=REGION_LABELS, default=WHOLE)
@@ -255,6 +259,7 @@ class Reading(Measurement):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [models.Index(fields=["region", "trait"], name="readings_to_count")]
         constraints = [
             models.CheckConstraint(
                 condition=Q(sample=None, pool__isnull=False) | Q(sample__isnull=False, pool=None),

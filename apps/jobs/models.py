@@ -53,6 +53,7 @@ class Job(models.Model):
         ordering = ["-pk"]
         indexes = [
             models.Index(fields=["state", "queue"]),
+            models.Index(fields=["project", "state"]),
             models.Index(fields=["subject_type", "subject_id"]),
         ]
 

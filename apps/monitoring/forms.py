@@ -10,6 +10,7 @@ from apps.catalog.models import Batch, Instrument, Sample, Trait
 from apps.monitoring import transfers
 from apps.monitoring.models import Transfer, Verdict
 from apps.monitoring.services import NOTE_CHARACTERS
+from apps.pages.forms import LongSelect
 from apps.registry.batch_picker import BatchPicker
 from apps.registry.forms import BatchesForm
 from apps.registry.models import ModelVersion
@@ -89,6 +90,7 @@ class FitForm(forms.Form):
         )
         self.fields["paired"] = forms.ChoiceField(
             label="Paired scans",
+            widget=LongSelect,
             choices=[("", "None"), *same, *others],
             initial=SAME_BATCHES if self._same else "",
             required=False,

@@ -45,11 +45,13 @@ def marks_of(ids: Sequence[int]) -> list[Mark]:
     return [Mark(*row) for row in rows]
 
 
-def verdict_timeline(reports: Sequence[DriftReport]) -> Figure:
-    return {"layout": {"xaxis": harvest_axis([report.batch.harvest_date for report in reports])}}
+def checks_of(marks: Sequence[Mark]) -> dict[Mark, Any]:
+    reports = DriftReport.objects.filter(pk__in=[mark.id for mark in marks]).order_by()
+    stored = dict(reports.values_list("pk", "checks"))
+    return {mark: stored[mark.id] for mark in marks if mark.id in stored}
 
 
-def verdict_lanes(marks: Sequence[Mark], versions: Iterable[ModelVersion]) -> Figure:
+def verdict_timeline(marks: Sequence[Mark], versions: Iterable[ModelVersion]) -> Figure:
     """A lane for each version."""
     names = {version.pk: f"{version}\n{version.instrument}" for version in versions}
     lanes = {mark: names[mark.version] for mark in marks}
@@ -59,9 +61,7 @@ def verdict_lanes(marks: Sequence[Mark], versions: Iterable[ModelVersion]) -> Fi
 
 def trend_plots(marks: Sequence[Mark], unit: str) -> list[Plot]:
     """Of one version."""
-    reports = DriftReport.objects.filter(pk__in=[mark.id for mark in marks]).order_by()
-    stored = dict(reports.values_list("pk", "checks"))
-    checked = {mark: stored[mark.id] for mark in marks if mark.id in stored}
+    checked = checks_of(marks)
     nearness = {
         mark: max(check["value"] / check["drift"][1] for check in spectral)
         for mark, checks in checked.items()

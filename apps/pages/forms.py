@@ -1,5 +1,6 @@
 """Forms that look alike, and show what a service refuses."""
 
+import html
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,8 +8,11 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.forms.renderers import TemplatesSetting
+from django.forms.utils import flatatt
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render, resolve_url
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from brixel.errors import InputError
 
@@ -24,6 +28,20 @@ class StyledField(forms.BoundField):
         else:
             style = "form-select" if isinstance(widget, forms.Select) else "form-control"
         return {**built, "class": f"{style} is-invalid" if self.errors else style}
+
+
+class LongSelect(forms.Select):
+    """For hundreds of plain options, each of which Django would render from two templates."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        chosen = [html.escape(each) for each in self.format_value(value) or []]
+        escaped = ((html.escape(str(key)), html.escape(str(text))) for key, text in self.choices)
+        options = "".join(
+            f'<option value="{key}"{" selected" * (key in chosen)}>{text}</option>'
+            for key, text in escaped
+        )
+        stated = flatatt(self.build_attrs(self.attrs, attrs))
+        return format_html('<select name="{}"{}>{}</select>', name, stated, SafeString(options))
 
 
 class Renderer(TemplatesSetting):

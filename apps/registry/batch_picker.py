@@ -6,14 +6,14 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from apps.acquisitions.models import PointScan, View
 from apps.acquisitions.spectra import TRUSTED
-from apps.catalog.models import Batch, Instrument, Reading, Trait
+from apps.catalog.models import Batch, Instrument, Reading, Sample, Trait
 
 LATEST = 50
 
 
 def scanned_batches(crop: str, instrument: Instrument) -> QuerySet[Batch]:
-    scans = instrument.acquisitions.filter(withdrawn_at=None)
-    return Batch.objects.filter(crop=crop, pk__in=scans.values("batch"))
+    scans = instrument.acquisitions.filter(batch=OuterRef("pk"), withdrawn_at=None)
+    return Batch.objects.filter(Exists(scans), project=instrument.project_id, crop=crop)
 
 
 class BatchPicker:
@@ -34,19 +34,18 @@ class BatchPicker:
         return [self._counts[batch.pk, trait.pk] for trait in self.traits]
 
     def _count_fruit(self, instrument: Instrument) -> Counter[tuple[int, int]]:
+        own = {"sample": OuterRef("pk"), "acquisition__instrument": instrument}
+        points = PointScan.objects.filter(
+            acquisition__withdrawn_at=None, acquisition__flag="", **own
+        )
+        views = View.objects.filter(TRUSTED, is_current=True, **own)
+        fruit = Sample.with_deleted.filter(batch__in=self.batches.all(), deleted_at=None)
+        scanned = fruit.filter(Exists(points) | Exists(views))
         counts: Counter[tuple[int, int]] = Counter()
-        for owner, of_scan in ("sample", "sample"), ("pool", "sample__pool"):
-            own = {of_scan: OuterRef(owner), "acquisition__instrument": instrument}
-            readings = Reading.objects.filter(
-                Exists(
-                    PointScan.objects.filter(
-                        acquisition__withdrawn_at=None, acquisition__flag="", **own
-                    )
-                )
-                | Exists(View.objects.current().filter(TRUSTED, **own)),
-                **{f"{owner}__batch__in": self.batches.all()},
-            )
+        pools = scanned.filter(pool__isnull=False).values("pool")
+        for owner, ids in ("sample", scanned), ("pool", pools):
+            readings = Reading.objects.filter(**{f"{owner}__in": ids})
             groups = readings.order_by().values_list(f"{owner}__batch", "trait")
-            for batch, trait, fruit in groups.annotate(Count(owner, distinct=True)):
-                counts[batch, trait] += fruit
+            for batch, trait, count in groups.annotate(Count(owner, distinct=True)):
+                counts[batch, trait] += count
         return counts

@@ -109,7 +109,7 @@ class LotReport(models.Model):
 
     project_path = "batch__project"
 
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="lot_reports")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="lot_reports", db_index=False)
     specification = models.ForeignKey(Specification, models.PROTECT, related_name="reports")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
@@ -129,6 +129,11 @@ class LotReport(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+        # The rows are large, so lots are picked from these alone.
+        indexes = [
+            models.Index(fields=["batch", "id", "created_at"], name="lot_last_judged"),
+            models.Index(fields=["batch", "decided_at", "decision"], name="lot_last_decided"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.batch} against {self.specification}"

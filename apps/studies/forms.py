@@ -162,11 +162,18 @@ class PlanForm(forms.Form):
 
 class StudyForm(PlanForm, BatchesForm):
     def __init__(
-        self, data: QueryDict | None, instrument: Instrument, crop: str, like: Study | None
+        self,
+        data: QueryDict | None,
+        instrument: Instrument,
+        crop: str,
+        like: Study | None,
+        every_batch: bool = False,
     ) -> None:
         """`like` is an earlier study whose choices the form starts from."""
         super().__init__(data, instrument)
-        picker = BatchPicker(instrument, crop)
+        picker = BatchPicker(instrument, crop, latest_only=not (every_batch or like))
+        if picker.has_earlier and not picker.traits:  # the readings may all be older
+            picker = BatchPicker(instrument, crop)
         self.pick_from(picker, lambda batch: any(picker.counts(batch)))
         traits = {trait.key: trait.name for trait in picker.traits}
         if set(PARTS) <= set(traits):

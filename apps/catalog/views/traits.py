@@ -9,7 +9,7 @@ from apps.accounts.access import MemberRequest, requires
 from apps.accounts.models import Project
 from apps.accounts.permissions import Can
 from apps.catalog.forms.records import TraitForm
-from apps.catalog.models import Batch, Pool, Reading, Sample, Trait
+from apps.catalog.models import REGION_LABELS, Batch, Pool, Reading, Sample, Trait
 from apps.catalog.services import save_trait
 from apps.pages import exports
 from apps.pages.forms import errors_on, form_page, posted
@@ -31,14 +31,19 @@ def trait_list(request: MemberRequest, project: Project) -> HttpResponseBase:
 def _reading_counts(project: Project) -> Counter[int]:
     """All, less those of deleted fruit: that is far quicker than a join to every fruit."""
 
-    def count(condition: Q) -> Counter[int]:
-        readings = Reading.objects.filter(condition).order_by()
-        return Counter(dict(readings.values_list("trait").annotate(n=Count("*"))))
-
     batches = Batch.with_deleted.filter(project=project, deleted_at__isnull=False)
-    gone = Q(deleted_at__isnull=False) | Q(batch__in=batches)
-    fruit, pools = Sample.with_deleted.filter(gone), Pool.with_deleted.filter(gone)
-    return count(Q(trait__project=project)) - count(Q(sample__in=fruit) | Q(pool__in=pools))
+    readings = Reading.objects.order_by()
+    every = readings.filter(region__in=REGION_LABELS, trait__in=project.traits.all())
+    counts: Counter[int] = Counter()
+    for _, trait, count in every.values_list("region", "trait").annotate(n=Count("*")):
+        counts[trait] += count
+    # Apart, each of these has an index.
+    alone = Q(deleted_at__isnull=False, batch__project=project)
+    for gone in alone, Q(deleted_at=None, batch__in=batches):
+        for owner, table in ("sample", Sample), ("pool", Pool):
+            hidden = readings.filter(**{f"{owner}__in": table.with_deleted.filter(gone)})
+            counts.subtract(dict(hidden.values_list("trait").annotate(n=Count("*"))))
+    return counts
 
 
 @requires(Can.EDIT_TRAITS, Project)

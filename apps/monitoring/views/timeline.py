@@ -45,7 +45,7 @@ def timeline(request: MemberRequest, project: Project) -> HttpResponseBase:
         "sends_mail": mail.is_configured(),
         "recipients": recipients(project),
         "alert_count": len(alerts),
-        "figure": history.verdict_lanes(marks, versions),
+        "figure": history.verdict_timeline(marks, versions),
         "height_px": FRAME_PX + LANE_PX * len(versions),
         "versions": versions,
         "page": page,

@@ -3,30 +3,32 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from apps.monitoring.history import verdict_timeline
-from apps.monitoring.models import DriftReport
+from apps.monitoring.history import Mark, checks_of, harvest_axis
 from apps.registry.figures import Figure, titled
+from apps.registry.models import ModelVersion
 
 
-def reliability_figure(reports: Sequence[DriftReport]) -> Figure | None:
+def reliability_figure(marks: Sequence[Mark]) -> Figure | None:
     """Of its pixels where there are maps, or else of its fruit."""
     points, shown = defaultdict(list), []
-    for report in sorted(reports, key=lambda each: each.batch.harvest_date):
-        checks, name = report.checks, f"{report.version}, {report.version.instrument}"
+    versions = ModelVersion.objects.filter(pk__in={mark.version for mark in marks})
+    names = {v.pk: f"{v}, {v.instrument}" for v in versions.select_related("trait", "instrument")}
+    for mark, checks in checks_of(sorted(marks, key=lambda each: each.harvested)).items():
+        name = names[mark.version]
         if "reliability" in checks:
-            points[f"{name}: pixels"].append((report.batch, checks["reliability"]["value"]))
+            points[f"{name}: pixels"].append((mark, checks["reliability"]["value"]))
         elif "past_limits" in checks:
-            points[f"{name}: fruit"].append((report.batch, 1 - checks["past_limits"]["value"]))
+            points[f"{name}: fruit"].append((mark, 1 - checks["past_limits"]["value"]))
         else:
             continue
-        shown.append(report)
+        shown.append(mark.harvested)
     data = [
         {
             "mode": "lines+markers",
             "name": name,
-            "x": [batch.harvest_date.isoformat() for batch, _ in own],
+            "x": [mark.harvested.isoformat() for mark, _ in own],
             "y": [share for _, share in own],
-            "text": [batch.name for batch, _ in own],
+            "text": [mark.batch for mark, _ in own],
             "marker": {"size": 9, "symbol": at % 6},
             "hovertemplate": "%{text}: %{y:.0%}<extra></extra>",
         }
@@ -34,7 +36,7 @@ def reliability_figure(reports: Sequence[DriftReport]) -> Figure | None:
     ]
     yaxis = titled("Within the model's limits", tickformat=".0%", range=[-0.05, 1.05])
     layout = {
-        "xaxis": verdict_timeline(shown)["layout"]["xaxis"],
+        "xaxis": harvest_axis(shown),
         "yaxis": yaxis,
         "showlegend": True,
     }

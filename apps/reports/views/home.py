@@ -13,6 +13,7 @@ from apps.catalog.models import Batch
 from apps.jobs.models import Job
 from apps.jobs.models import State as JobState
 from apps.monitoring.alerts import current_reports, open_alerts
+from apps.monitoring.history import marks_of
 from apps.monitoring.models import DriftReport
 from apps.pages import exports
 from apps.registry.models import State
@@ -62,13 +63,14 @@ def _qa(request: MemberRequest) -> dict[str, Any]:
     project = request.project
     waiting, alerts = lots.lot_batches(project, lots.TO_REVIEW), open_alerts(project)
     live = current_reports().filter(batch__project=project, version__state=State.PRODUCTION)
+    plotted = live.values_list("pk", flat=True)[:REPORTS_PLOTTED]
     return {
         "lots": lots.lots_of(project, waiting[:ROWS_SHOWN]),
         "lot_count": waiting.count(),
         "has_specifications": project.specifications.filter(in_use=True).exists(),
         "alerts": alerts[:ROWS_SHOWN],
         "alert_count": alerts.count(),
-        "reliability": reliability_figure(list(live[:REPORTS_PLOTTED])),
+        "reliability": reliability_figure(marks_of(list(plotted))),
     }
 
 

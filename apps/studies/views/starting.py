@@ -30,7 +30,7 @@ def new_study(request: MemberRequest, project: Project) -> HttpResponse:
     if not subjects:
         return render(request, "studies/new.html")
     instrument, crop = (like.instrument, like.crop) if like else _asked_for(request, subjects)
-    form = StudyForm(posted(request), instrument, crop, like)
+    form = StudyForm(posted(request), instrument, crop, like, "all" in request.GET)
     if column := request.GET.get("leave_out"):
         form.initial.update(split="leave-out", leave_out=column)
     if form.is_valid():

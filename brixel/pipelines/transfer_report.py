@@ -107,9 +107,9 @@ def _gain(model: Model, problem: Problem, outcome: Outcome, change: str) -> str:
     before, after = (f"{e:.3g} {model.unit}".strip() for e in (unchanged, model.validation.rmse))
     return {
         "better": f"The transfer cuts the error on held-out new fruit from {before} to {after}.",
-        "same": f"No change is as good, as far as these fruit can show: the error is {before} "
-        f"without the transfer and {after} with it.",
-        "worse": f"No change is better: the transfer raises the error from {before} to {after}.",
+        "same": f"These fruit show no clear gain from the transfer: the error is {before} "
+        f"without it and {after} with it.",
+        "worse": f"The transfer does harm: it raises the error from {before} to {after}.",
     }[change]
 
 

@@ -101,7 +101,7 @@ def test_shuffled_readings_earn_no_r2():
 
 def test_a_sound_model_needs_no_change():
     model, report = transfer(parent(), OLD_SCANS)
-    assert report["verdict"].startswith("No change is as good")
+    assert report["verdict"].startswith("These fruit show no clear gain")
     assert error_on(model, table(200, seed=2)) < 1.1 * error_on(parent(), table(200, seed=2))
 
 

@@ -3,13 +3,16 @@
 A demo folder from an earlier release gains a new chapter at its next start.
 """
 
+import csv
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from apps.catalog.models import Instrument
 from brixel.pipelines.plan import Plan
 from brixel.simulate import Crop, Rig, write_point_spectra, write_scans
+from brixel.simulate.harvest import write_table
 from brixel_site.demo.citrus import citrus_photos
 from brixel_site.demo.decisions import decisions
 from brixel_site.demo.lab import DemoLab
@@ -21,6 +24,7 @@ TRIAL = Crop(genotypes=8, brix_sd=0.8)
 TURNTABLE = Rig(scan="rotation", lines=72, samples=56, bands=48, noise=0.5)
 LINE_SCANNER = Rig(lines=72, samples=72, bands=64, noise=0.7, serial=1)
 HANDHELD = Rig(bands=200, serial=2)
+CHECK_READINGS = 12
 
 
 def whole_fruit(lab: DemoLab) -> None:
@@ -50,8 +54,16 @@ def genotype_trial(lab: DemoLab) -> None:
     write = partial(write_point_spectra, fruit=96, rig=HANDHELD, crop=TRIAL, seed=5, repeats=2)
     first = lab.batch("Trial, first pick", handheld, write, file_name="pick-1.csv", days_ago=14)
     lab.predict_earlier(lab.model(first, handheld, "brix", Plan("pls")))
-    write = partial(write, fruit=72, seed=6)
-    lab.batch("Trial, second pick", handheld, write, file_name="pick-2.csv", days_ago=7)
+    lab.batch("Trial, second pick", handheld, _write_lot, file_name="pick-2.csv", days_ago=7)
+
+
+def _write_lot(path: Path) -> None:
+    """All are scanned but only a few are cut, so that predictions decide the lot."""
+    names = write_point_spectra(path, fruit=72, rig=HANDHELD, crop=TRIAL, seed=6, repeats=2)
+    cut = list(names)[:CHECK_READINGS]
+    rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
+    unread = {"brix": "", "ta": ""}
+    write_table(path, [row if row["sample"] in cut else row | unread for row in rows])
 
 
 # A demo folder records these names, so they must not change.

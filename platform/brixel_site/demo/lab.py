@@ -13,8 +13,8 @@ from apps.accounts.models import Project, User
 from apps.accounts.permissions import Role
 from apps.accounts.services import add_member, create_user, set_password
 from apps.acquisitions.services import upload_file
-from apps.catalog.models import Batch, Instrument
-from apps.catalog.services import save_batch, save_instrument, start_project
+from apps.catalog.models import Batch, Instrument, Trait
+from apps.catalog.services import save_batch, save_instrument, save_trait, start_project
 from apps.files.services import scratch_folder
 from apps.jobs.models import ACTIVE, State
 from apps.predictions.services import earlier_batches, predict_batch
@@ -101,4 +101,9 @@ class DemoLab:
         project = start_project("Demo lab", admin, simulated=True)
         for role in (Role.BREEDER, Role.QA):
             add_member(project, self.members[role], role, admin)
+        acid = project.traits.get(key="ta")
+        acid.unit = "% citric acid"
+        save_trait(acid, admin)
+        weight = Trait(project=project, key="weight_g", name="Weight", unit="g", decimals=1)
+        save_trait(weight, admin)
         return project

@@ -37,16 +37,19 @@ function trackUnsaved(event) {
   if (form) form.dataset.unsaved = event.type === "input" ? "yes" : "no";
 }
 
-// A table that scrolls sideways must be within reach of the keyboard.
+// A table that scrolls sideways must be within reach of the keyboard, and show that it goes on.
 function markScrollingTables() {
   for (const frame of document.querySelectorAll(".table-responsive")) {
     if (frame.scrollWidth > frame.clientWidth) frame.tabIndex = 0;
+    const hidden = frame.scrollWidth - frame.clientWidth - frame.scrollLeft;
+    frame.classList.toggle("scrolls-on", hidden > 1);
   }
 }
 
 addEventListener("resize", markScrollingTables);
 document.addEventListener("htmx:afterSettle", markScrollingTables);
 document.addEventListener("toggle", markScrollingTables, true);
+document.addEventListener("scrollend", markScrollingTables, true);
 document.addEventListener("keydown", moveInGrid);
 document.addEventListener("click", copy);
 document.addEventListener("input", trackUnsaved);

@@ -7,8 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from brixel.surface.colours import palette
+from tests.browser.accessibility import check_accessibility
 from tests.browser.server import Server
-from tests.browser.steps import sign_in
+from tests.browser.steps import TABLET, go_to, sign_in
 from tests.browser.viewer_steps import assert_mapped_strawberry, drawn, fruit_pixels, stage_point
 
 NO_WEBGL = """const getContext = HTMLCanvasElement.prototype.getContext;
@@ -83,9 +84,40 @@ def test_the_demo_starts_again_with_new_passwords_and_nothing_twice(demo, new_pa
     assert_mapped_strawberry(drawn(page, "3d value"))
 
 
+def test_the_bar_for_ticked_fruit_floats_only_once_one_is_ticked(page, demo):
+    sign_in(page, demo.url, "breeder", passwords(demo)["breeder"])
+    page.get_by_role("link", name="Line calibration").click()
+    first = page.get_by_label("Tick C-000")
+    first.scroll_into_view_if_needed()
+    expect(page.locator(".selection")).not_to_be_in_viewport()
+    first.check()
+    expect(page.get_by_text("1 ticked")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("section", "links"),
+    [
+        ("Studies", ["New study"]),
+        ("Batches", ["Whole fruit", "Scan of R-000"]),
+        ("Batches", ["Trial, second pick", "S-000"]),
+        ("Genotypes", ["Strawberry genotypes by Brix"]),
+    ],
+)
+def test_crowded_pages_fit_a_tablet_and_are_accessible(page, demo, section, links):
+    page.set_viewport_size(TABLET)
+    sign_in(page, demo.url, "admin", passwords(demo)["admin"])
+    go_to(page, section)
+    for name in links:
+        page.get_by_role("link", name=name, exact=True).first.click()
+        page.wait_for_load_state()
+    assert page.evaluate("document.documentElement.scrollWidth") == TABLET["width"]
+    check_accessibility(page)
+
+
 def test_the_fruit_turns_and_zooms(page, fruit, screenshot):
     assert_mapped_strawberry(fruit)
     screenshot(page, "fruit")
+    check_accessibility(page)
     page.mouse.move(*stage_point(page, -170))
     page.mouse.down()
     page.mouse.move(*stage_point(page, 170), steps=2)

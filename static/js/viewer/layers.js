@@ -91,6 +91,7 @@ export function layersOf(fruit, { trait, palette }) {
     shape() {
       const [white] = quantiles(brightness, 0.98);
       return {
+        note: "Lighter is more reflective. This is not the fruit's colour.",
         category: (cell) => (Number.isFinite(brightness[cell]) ? null : whyBlank(cell)),
         colour: (cell) => CLAY.map((part) => part * (0.6 + (0.45 * brightness[cell]) / white)),
         words: (cell) => [`Reflectance ${brightness[cell].toFixed(2)}`, "mean over the bands"],

@@ -27,5 +27,6 @@ export function showLegend(legend, layer, categories) {
     legend.querySelector("figcaption").textContent = layer.caption;
     legend.querySelector(".ticks").replaceChildren(...ticks(layer.scale));
   }
+  Object.assign(legend.querySelector("[data-plain]"), { hidden: !layer.note, textContent: layer.note });
   legend.querySelector(".swatches").replaceChildren(...categories.map(swatch));
 }

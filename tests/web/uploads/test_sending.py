@@ -147,6 +147,6 @@ def test_the_batch_page_counts_down_and_asks_no_more_for_more_fruit(lab, client,
             return client.get(lab.batch.get_absolute_url()).text, len(queries)
 
     (few, few_queries), (many, many_queries) = page_after(2), page_after(45)
-    assert "8 more fruit need a reading" in few and "Start a study" not in few
+    assert "A study needs 8 more fruit" in few and "Start a study" not in few
     assert "so 5 more" in many and "Start a study" in many
     assert few_queries == many_queries

@@ -17,7 +17,7 @@ SIZES = ("length_mm", "width_mm", "volume_mm3")
 _READ = Q(Exists(Reading.objects.filter(sample=OuterRef("pk")))) | Q(
     Exists(Reading.objects.filter(pool=OuterRef("pool")))
 )
-_SCANNED = Q(Exists(View.objects.current().filter(sample=OuterRef("pk")))) | Q(
+_SCANNED = Q(Exists(View.objects.filter(sample=OuterRef("pk"), is_current=True))) | Q(
     Exists(PointScan.objects.filter(sample=OuterRef("pk"), acquisition__withdrawn_at=None))
 )
 _STATES = {

@@ -13,7 +13,7 @@ from apps.acquisitions import rehoming
 from apps.acquisitions.models import Acquisition, Upload, View
 from apps.acquisitions.point_values import on_one_axis, stored_table
 from apps.acquisitions.services import predict
-from apps.catalog.editing import by_batch, record_fruit
+from apps.catalog.editing import by_batch, record_fruit, why_it_must_stay
 from apps.catalog.models import Batch, Pool, Sample
 from apps.catalog.readings import readings_changed
 from apps.jobs.models import ACTIVE, Job
@@ -26,8 +26,9 @@ def move_fruit(fruit: Sequence[Sample], target: Batch, by: User | None) -> int:
     """How many moved: those already in `target` stay as they are."""
     fruit = [each for each in _locked(fruit, target) if each.batch_id != target.pk]
     sources, ids = by_batch(fruit), _with_deleted_mates(fruit)
-    scans, pools = rehoming.scans_of(ids), _pools_of(fruit)
+    scans, pools = rehoming.scans_showing(ids), _pools_of(fruit)
     _refuse(
+        *_kept_whole(fruit),
         *_other_crops(list(sources), target),
         *_split_pools(fruit),
         *_split_trays(ids),
@@ -51,7 +52,7 @@ def move_fruit(fruit: Sequence[Sample], target: Batch, by: User | None) -> int:
 def delete_fruit(fruit: Sequence[Sample], by: User | None) -> None:
     """Hides them, with their scans, readings and predictions. Nothing is erased."""
     fruit, now = _locked(fruit), timezone.now()
-    _refuse(*_split_pools(fruit))
+    _refuse(*_kept_whole(fruit), *_split_pools(fruit))
     _pools_of(fruit).update(deleted_at=now)
     Sample.objects.filter(pk__in=[each.pk for each in fruit]).update(deleted_at=now)
     for batch, own in by_batch(fruit).items():
@@ -78,7 +79,7 @@ def _restore(fruit: list[Sample], batch: Batch, by: User | None) -> None:
     ids, pools = [each.pk for each in fruit], _pools_of(fruit)
     _refuse(
         *_clashes(batch, fruit, pools, Acquisition.objects.none()),
-        *_other_bands(rehoming.scans_of(ids), batch),
+        *_other_bands(rehoming.scans_showing(ids), batch),
     )
     pools.update(deleted_at=None)
     Sample.with_deleted.filter(pk__in=ids).update(deleted_at=None)
@@ -98,7 +99,7 @@ def _with_deleted_mates(fruit: list[Sample]) -> set[int]:
     """A tray's deleted fruit move with it, so that restoring them finds their scans."""
     ids = {each.pk for each in fruit}
     while True:
-        trays = rehoming.scans_of(ids).exclude(tray="")
+        trays = rehoming.scans_showing(ids).exclude(tray="")
         shown = View.objects.filter(is_current=True, acquisition__in=trays).values("sample")
         pools = Sample.with_deleted.filter(pk__in=ids).exclude(pool=None).values("pool")
         mates = Sample.with_deleted.filter(Q(pool__in=pools) | Q(pk__in=shown))
@@ -131,6 +132,10 @@ def _refuse(*causes: str) -> None:
     if causes:
         more = f" There are {len(causes) - 5} more such cases." if len(causes) > 5 else ""
         raise InputError(f"Nothing was changed. {' '.join(causes[:5])}{more}")
+
+
+def _kept_whole(fruit: list[Sample]) -> list[str]:
+    return [cause for batch in by_batch(fruit) for cause in why_it_must_stay(batch)]
 
 
 def _other_crops(sources: list[Batch], target: Batch) -> list[str]:

@@ -18,7 +18,7 @@ from apps.acquisitions.point_values import read_rows
 from apps.catalog.models import Batch
 
 
-def scans_of(fruit: Collection[int]) -> QuerySet[Acquisition]:
+def scans_showing(fruit: Collection[int]) -> QuerySet[Acquisition]:
     own = Q(pk__in=View.objects.filter(is_current=True, sample__in=fruit).values("acquisition"))
     own |= Q(pk__in=PointScan.objects.filter(sample__in=fruit).values("acquisition"))
     return Acquisition.objects.filter(own, withdrawn_at=None)
@@ -26,10 +26,10 @@ def scans_of(fruit: Collection[int]) -> QuerySet[Acquisition]:
 
 def move_scans(fruit: Collection[int], target: Batch) -> None:
     """A table gives up only the rows of these fruit. A cube or a photo goes whole."""
-    for table in scans_of(fruit).filter(kind=Acquisition.Kind.POINTS):
+    for table in scans_showing(fruit).filter(kind=Acquisition.Kind.POINTS):
         if PointScan.objects.filter(acquisition=table).exclude(sample__in=fruit).exists():
             _split_off(table, fruit)
-    originals = list(scans_of(fruit))
+    originals = list(scans_showing(fruit))
     made = Acquisition.objects.bulk_create(_copy(scan, batch=target) for scan in originals)
     copies = {old.pk: new for old, new in zip(originals, made, strict=True)}
     for scan in made:

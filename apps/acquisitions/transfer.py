@@ -16,6 +16,7 @@ from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 
+from apps.accounts import audit
 from apps.accounts.models import User
 from apps.acquisitions.models import Chunk, Upload, UploadFile
 from apps.catalog.models import Batch, Instrument
@@ -129,10 +130,17 @@ def check_idle(upload: Upload) -> None:
         raise InputError("Brixel is still working on this upload. Wait, or cancel that first.")
 
 
+@transaction.atomic
 def discard_abandoned() -> None:
-    """The file store then collects their bytes."""
-    stale = Upload.objects.filter(touched_at__lt=timezone.now() - ABANDONED_AFTER)
-    stale.exclude(state=Upload.State.IMPORTED).delete()
+    """The file store then collects their bytes. One that once arrived whole is never discarded."""
+    stale = Upload.objects.filter(
+        state=Upload.State.SENDING, touched_at__lt=timezone.now() - ABANDONED_AFTER
+    )
+    for upload in stale.select_for_update().order_by("pk"):
+        if not jobs_of(upload).exists():  # or it was sent, and what stopped was an addition to it
+            summary = f"Discarded {upload}, which was not fully sent and then left for a week"
+            audit.record(None, "upload.expired", upload.batch, summary)
+            upload.delete()
 
 
 def check_instrument(instrument: Instrument | None, batch: Batch) -> None:

@@ -51,12 +51,22 @@ def describe_fruit(fruit: Sequence[Sample], facts: Mapping[str, Any], by: User |
     return len(changed)
 
 
+def why_it_must_stay(batch: Batch) -> list[str]:
+    """What forbids deleting the batch, or taking any fruit out of it. Lock the batch first."""
+    causes = []
+    if batch.lot_reports.exclude(decision="").exists():
+        causes.append(f"{batch} has been signed off or held, so it must stay on record.")
+    if batch.drift_reports.open_alerts().exists():
+        causes.append(f"{batch} has an open drift alert. QA must acknowledge that first.")
+    return causes
+
+
 @transaction.atomic
 def delete_batch(batch: Batch, by: User | None) -> None:
     """Hides it with all that it holds. Nothing is erased."""
     list(Batch.objects.select_for_update().filter(pk=batch.pk))
-    if batch.lot_reports.exclude(decision="").exists():
-        raise InputError(f"{batch} has been signed off or held, so it must stay on record.")
+    if causes := why_it_must_stay(batch):
+        raise InputError(" ".join(causes))
     fruit = batch.samples.count()
     if Batch.objects.filter(pk=batch.pk).update(deleted_at=timezone.now()):
         audit.record(by, "batch.deleted", batch, f"Deleted batch {batch}, with {fruit} fruit")

@@ -17,7 +17,7 @@ from apps.accounts.models import User
 from apps.accounts.permissions import Can
 from apps.catalog.bulk import insert_rows
 from apps.catalog.models import Batch, Correction, Pool, Reading, Sample, Trait
-from apps.catalog.services import same_unit, save_trait, trait_for
+from apps.catalog.services import keeps_unit, same_unit, save_trait, trait_for
 from apps.jobs.models import State
 from apps.jobs.services import enqueue, jobs_of
 from brixel.errors import InputError
@@ -26,6 +26,7 @@ from brixel.spectra import REGIONS, WHOLE
 
 READINGS_JOB = "monitoring.readings_changed"
 NAMES_SHOWN = 10
+LARGEST_READING = 1e12  # far past any trait, and far short of what overflows a sum of squares
 _SLOT = ("sample", "pool", "trait", "region", "replicate")
 
 
@@ -149,8 +150,8 @@ def correct_reading(reading: Reading, value: float | None, by: User, reason: str
         reading.delete()
     else:
         reading.value, reading.entered_by = value, by
-        if not math.isfinite(value):
-            raise InputError(f"{reading} is not a number")
+        if cause := _fault_of_value(value):
+            raise InputError(f"{reading} {cause}")
         reading.save(update_fields=["value", "entered_by"])
     readings_changed(batch, by)
 
@@ -224,16 +225,22 @@ def _traits_of(
     traits = {}
     for name, unit in dict.fromkeys((stated.trait, stated.unit) for stated in new):
         traits[name] = trait_for(batch.project, name, by)
-        if unit and not same_unit(traits[name], unit):
+        if unit and not keeps_unit(traits[name], unit):
             _adopt_unit(traits[name], unit, by, source)
     return traits
 
 
 def _adopt_unit(trait: Trait, unit: str, by: User | None, source: str) -> None:
     """The first readings of a trait may settle its unit. Two units never mix."""
-    if trait.unit:
+    if trait.unit and not same_unit(trait, unit):
         cause = f"{trait} is in {unit}, but this project keeps it in {trait.unit}; convert it"
         raise InputError(cause, source)
+    if trait.unit and (trait.readings.exists() or trait.model_versions.exists()):
+        raise InputError(
+            f"{trait} is in {unit}, but its earlier values are in {trait.unit} and name no acid; "
+            "add their acid to the unit on the Traits page first",
+            source,
+        )
     if trait.readings.exists():
         raise InputError(
             f"{trait} is in {unit}, but its earlier readings state no unit; "
@@ -244,11 +251,17 @@ def _adopt_unit(trait: Trait, unit: str, by: User | None, source: str) -> None:
     save_trait(trait, by)
 
 
+def _fault_of_value(value: float) -> str:
+    if not math.isfinite(value):
+        return "is not a number"
+    return f"is {value:g}, too large for a reading" if abs(value) > LARGEST_READING else ""
+
+
 def _fault(stated: NewReading, standing: float | None) -> str:
     if stated.region not in REGIONS:
         return f"has the region '{stated.region}'; use {', '.join(REGIONS)}"
-    if not math.isfinite(stated.value):
-        return "is not a number"
+    if cause := _fault_of_value(stated.value):
+        return cause
     if standing is not None and standing != stated.value:
         return (
             f"is {stated.value:g}, but the batch already has {standing:g}; "

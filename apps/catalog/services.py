@@ -67,12 +67,24 @@ def save_trait(trait: Trait, by: User | None) -> Trait:
     stored = Trait.objects.filter(pk=trait.pk).first()
     if stored is None:
         trait.key = trait.key or traits.trait_key(trait.name)
-    elif stored.unit and not same_unit(stored, trait.unit) and stored.readings.exists():
+    elif stored.unit != trait.unit and (cause := _what_holds_unit(stored, trait)):
         raise InputError(
-            f"{stored} has readings in {stored.unit}, so its unit cannot change. "
-            "Add another trait for the other unit."
+            f"{cause}, so its unit cannot change. Add another trait for the other unit."
         )
     return audit.save_audited(trait, by)
+
+
+def _what_holds_unit(stored: Trait, changed: Trait) -> str:
+    """A unit may be respelt, or say more than it did. Stored values are never converted."""
+    if stored.unit and not keeps_unit(changed, stored.unit):
+        if stored.readings.exists():
+            return f"{stored} has readings in {stored.unit}"
+        if stored.model_versions.exists():
+            return f"{stored} has a model that predicts in {stored.unit}"
+    for unit in stored.model_versions.values_list("card__unit", flat=True):
+        if unit and not keeps_unit(changed, str(unit)):
+            return f"{stored} has a model that predicts in {unit}"
+    return ""
 
 
 def trait_for(project: Project, name: str, by: User | None) -> Trait:
@@ -100,6 +112,14 @@ def same_unit(trait: Trait, unit: str) -> bool:
 
     acids = {traits.stated_acid(symbol) for symbol in (trait.unit, unit)} - {""}
     return plain(trait.unit) == plain(unit) and len(acids) <= 1
+
+
+def keeps_unit(trait: Trait, unit: str) -> bool:
+    """Whether values in `unit` can stand under the trait's without losing the acid they name."""
+    return same_unit(trait, unit) and traits.stated_acid(unit) in (
+        "",
+        traits.stated_acid(trait.unit),
+    )
 
 
 def save_batch(batch: Batch, by: User | None) -> Batch:

@@ -2,28 +2,23 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 
 from apps.accounts.models import Project
-from apps.monitoring.models import DriftReport, Verdict
+from apps.monitoring.models import DriftReport
 from apps.predictions.models import Run
-from apps.registry.models import ModelVersion, State
+from apps.registry.models import ModelVersion
 
 RECENT = 10
 
 
 def current_reports() -> QuerySet[DriftReport]:
     """One for each version and batch, the latest harvest first."""
-    reports = DriftReport.objects.filter(is_current=True)
-    named = reports.select_related("batch", "version__trait", "version__instrument")
-    return named.order_by("-batch__harvest_date", "-batch_id", "-pk")
+    return _listed(DriftReport.objects.filter(is_current=True))
 
 
 def open_alerts(project: Project) -> QuerySet[DriftReport]:
-    """Drift that nobody has acknowledged, of a version that was in production or is now."""
-    drifting = current_reports().filter(batch__project=project, verdict=Verdict.DRIFT)
-    is_relied_on = Q(is_alert=True) | Q(version__state=State.PRODUCTION)
-    return drifting.filter(is_relied_on, acknowledged_at=None)
+    return _listed(DriftReport.objects.open_alerts().filter(batch__project=project))
 
 
 def latest_reports(runs: Iterable[Run | int]) -> dict[int, DriftReport]:
@@ -36,3 +31,8 @@ def latest_reports(runs: Iterable[Run | int]) -> dict[int, DriftReport]:
 def recent_verdicts(version: ModelVersion, count: int = RECENT) -> list[DriftReport]:
     """Its reports on the last batches harvested, the latest first."""
     return list(current_reports().filter(version=version)[:count])
+
+
+def _listed(reports: QuerySet[DriftReport]) -> QuerySet[DriftReport]:
+    named = reports.select_related("batch", "version__trait", "version__instrument")
+    return named.order_by("-batch__harvest_date", "-batch_id", "-pk")

@@ -16,8 +16,8 @@ from apps.monitoring.mail import send_alert
 from apps.monitoring.models import DriftReport, Transfer
 from apps.predictions.models import Run
 from apps.predictions.services import MAP_JOB
-from apps.registry.models import Origin
-from apps.registry.services import draft_of, register
+from apps.registry.models import ModelVersion, Origin
+from apps.registry.services import ALERTS_JOB, register
 
 _WATCH_SECONDS = 0.2
 
@@ -59,6 +59,12 @@ def report_again(context: JobContext, batch: Batch) -> None:
             services.queue_report(run, context.user, again=True)
 
 
+@handler(ALERTS_JOB, Can.REVIEW)
+def raise_alerts(context: JobContext, version: ModelVersion) -> None:
+    with context.commit():
+        services.raise_earlier_alerts(version)
+
+
 @handler(services.MAIL_JOB, Can.REVIEW)
 def mail(context: JobContext, alert: DriftReport, to: int) -> None:
     send_alert(alert, to)
@@ -78,8 +84,8 @@ def choose_fruit(context: JobContext, transfer: Transfer, count: int) -> None:
 def fit(context: JobContext, transfer: Transfer, method: str, paired: list[int]) -> None:
     from apps.monitoring.adapting import adapted
 
-    model, result = adapted(transfer, method, paired, context.progress)
-    draft, parent, by = draft_of(model), transfer.parent, context.user
+    draft, result = adapted(transfer, method, paired, context.progress)
+    parent, by = transfer.parent, context.user
     with context.commit():
         candidate = register(
             draft, parent.crop, parent.trait, transfer.instrument, by, Origin.TRANSFER, parent

@@ -11,10 +11,10 @@ import numpy as np
 from apps.acquisitions.labelling import Labeller, ScanRow
 from apps.acquisitions.models import PointScan
 from apps.acquisitions.spectra import current_views
-from apps.monitoring.own_fruit import knowing_own_fruit
 from apps.predictions.inputs import Inputs, inputs_of
 from apps.predictions.models import Run
 from apps.registry.derived_traits import paired_by
+from apps.registry.own_fruit import knowing_own_fruit
 from apps.registry.services import load_model
 from brixel.errors import InputError
 from brixel.model import Model
@@ -41,7 +41,7 @@ def findings_of(run: Run) -> dict[str, Any]:
     _add_blanks(inputs, refused, model)
     spectra = _with_readings(run, model, inputs, ids, times)
     spectra = spectra.take(np.isin(spectra.sample, predicted + refused))
-    model = knowing_own_fruit(model, run.version, run.batch, spectra)
+    model = knowing_own_fruit(model, run.version, [run.batch], spectra)
     findings = drift_report(model, spectra, _reliabilities(run))
     findings["reasons"] += _cautions(run, inputs)
     return dict(json.loads(json.dumps(findings)))  # as the database will give it back

@@ -8,7 +8,7 @@ from django.utils import timezone
 from apps.accounts.models import User
 from apps.catalog.models import Batch, Instrument
 from apps.predictions.models import Run
-from apps.registry.models import ModelVersion
+from apps.registry.models import ModelVersion, State
 
 
 class Verdict(models.TextChoices):
@@ -23,6 +23,13 @@ class ReportManager(models.Manager["DriftReport"]):
 
     def get_queryset(self) -> models.QuerySet["DriftReport"]:
         return super().get_queryset().filter(batch__deleted_at=None).defer("residuals", "evidence")
+
+    def open_alerts(self) -> models.QuerySet["DriftReport"]:
+        """Drift that nobody has acknowledged, of a version that was in production or is now."""
+        is_relied_on = Q(is_alert=True) | Q(version__state=State.PRODUCTION)
+        return self.filter(
+            is_relied_on, is_current=True, verdict=Verdict.DRIFT, acknowledged_at=None
+        )
 
 
 class DriftReport(models.Model):

@@ -14,7 +14,7 @@ from apps.jobs.services import enqueue
 from apps.monitoring.mail import recipients
 from apps.monitoring.models import DriftReport, Verdict
 from apps.predictions.models import Run
-from apps.registry.models import State
+from apps.registry.models import ModelVersion, State
 from brixel.errors import InputError
 
 REPORT_JOB, AFTER_MAPS_JOB, MAIL_JOB = (
@@ -67,6 +67,15 @@ def save_report(run: Run, findings: dict[str, Any], as_of: datetime) -> None:
     standing.filter(is_current=True).update(is_current=False)
     report.save()
     if report.is_open_alert and not was_known:
+        _raise_alert(report)
+
+
+def raise_earlier_alerts(version: ModelVersion) -> None:
+    """For drift that was found before the version went into production. Call it in a commit."""
+    unraised = version.drift_reports.open_alerts().filter(is_alert=False)
+    for report in unraised.select_for_update(of=["self"]):
+        report.is_alert = True
+        report.save(update_fields=["is_alert"])
         _raise_alert(report)
 
 

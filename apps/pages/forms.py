@@ -44,6 +44,17 @@ class LongSelect(forms.Select):
         return format_html('<select name="{}"{}>{}</select>', name, stated, SafeString(options))
 
 
+class RowsField(forms.ModelMultipleChoiceField):
+    """Django's own passes an id of any size to the database, where it overflows."""
+
+    MOST_DIGITS = 18
+
+    def clean(self, value: Any) -> Any:
+        if any(len(str(each)) > self.MOST_DIGITS for each in self.prepare_value(value) or ()):
+            raise forms.ValidationError("One of these is not among the choices.")
+        return super().clean(value)
+
+
 class Renderer(TemplatesSetting):
     form_template_name = "partials/form.html"
     field_template_name = "partials/field.html"

@@ -5,6 +5,7 @@ from typing import Any
 
 from apps.predictions.inputs import Inputs
 from apps.predictions.models import Prediction, Run
+from apps.registry.own_fruit import knowing_own_fruit
 from brixel.imaging.spec import ImagingSpec
 from brixel.model import Model
 from brixel.pipelines.photo_grades import class_limits, has_classes
@@ -15,7 +16,10 @@ from brixel.surface.colours import model_scale
 
 def predictions_of(run: Run, model: Model, inputs: Inputs, ids: dict[str, int]) -> list[Prediction]:
     """Unsaved. `ids` holds each fruit's id by name."""
-    found = predict(model, inputs.spectra(model, run.batch.name)) if inputs.values else []
+    if not inputs.values:
+        return []
+    spectra = inputs.spectra(model, run.batch.name)
+    found = predict(knowing_own_fruit(model, run.version, [run.batch], spectra), spectra)
     has_whole = {each.sample for each in found if each.region == WHOLE}
     return [
         Prediction(

@@ -8,6 +8,7 @@ from django.http import QueryDict
 
 from apps.accounts.models import Project
 from apps.catalog.models import Batch, Instrument
+from apps.pages.forms import RowsField
 from apps.registry.batch_picker import BatchPicker
 from apps.registry.models import ModelVersion
 
@@ -68,7 +69,7 @@ class BatchesForm(forms.Form):
 
     def pick_from(self, picker: BatchPicker, preferred: Callable[[Batch], bool]) -> None:
         self.picker = picker
-        self.fields["batches"] = forms.ModelMultipleChoiceField(
+        self.fields["batches"] = RowsField(
             picker.batches,
             initial=lambda: [batch.pk for batch in picker.batches if preferred(batch)],
             error_messages={"required": "Choose at least one batch."},

@@ -11,6 +11,7 @@ from brixel.errors import InputError
 def compare(context: JobContext, comparison: Comparison) -> None:
     from apps.acquisitions.spectra import batch_spectra
     from apps.registry.head_to_head import head_to_head
+    from apps.registry.own_fruit import knowing_own_fruit
 
     batches = list(comparison.batches.order_by("pk"))
     if not batches:
@@ -19,9 +20,8 @@ def compare(context: JobContext, comparison: Comparison) -> None:
     for done, version in enumerate([comparison.first, comparison.second]):
         context.progress(done / 2, f"Reading the fruit for v{version.number}")
         model = load_model(version)
-        entrants.append(
-            (model, batch_spectra(batches, version.instrument, model, paired_by(version.trait)))
-        )
+        spectra = batch_spectra(batches, version.instrument, model, paired_by(version.trait))
+        entrants.append((knowing_own_fruit(model, version, batches, spectra), spectra))
     comparison.result = head_to_head(entrants, comparison.first.trait.key)
     with context.commit():
         comparison.save(update_fields=["result"])

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from apps.accounts.models import User
 from apps.catalog.models import Instrument, Trait
-from apps.catalog.services import same_unit, save_trait
+from apps.catalog.services import keeps_unit, same_unit, save_trait
 from apps.files.services import store
 from apps.registry.derived_traits import modelled_trait
 from apps.registry.models import ModelVersion, Origin
@@ -50,9 +50,9 @@ def import_model(
 
 def _agree_on_unit(model: "Model", trait: Trait, vouched: bool, name: str, by: User | None) -> None:
     """Acid in g/L, shown as percent, would be wrong tenfold."""
-    if same_unit(trait, model.unit):
+    if keeps_unit(trait, model.unit):
         return
-    if model.unit and trait.unit:
+    if model.unit and trait.unit and not same_unit(trait, model.unit):
         raise InputError(
             f"it predicts {trait} in {model.unit}, but this project uses {trait.unit}", name
         )

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.models import Project, User
-from apps.catalog.models import Batch, Instrument, Trait
+from apps.catalog.models import Batch, Instrument, Sample, Trait
 from apps.files.models import StoredFile
 
 # What a model is for. Versions that share these are numbered together and replace each other.
@@ -38,6 +38,8 @@ class ModelVersion(models.Model):
     card = models.JSONField()  # see `cards.card_of`; pages read this and never open the file
     origin = models.CharField(max_length=20, choices=Origin)
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
+    # Those that it or an ancestor learnt from, or left out as wrong. They are no check of it.
+    own_fruit = models.ManyToManyField(Sample, related_name="taught_versions")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -2,11 +2,12 @@
 
 A job registers its model in two steps, since files are stored outside transactions:
 
-    draft = draft_of(model)
+    draft = draft_of(model, own_fruit)
     with context.commit():
         register(draft, crop, trait, instrument, by, Origin.TRANSFER, parent=old_version)
 """
 
+from collections.abc import Collection
 from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,10 +18,11 @@ from django.utils import timezone
 
 from apps.accounts import audit
 from apps.accounts.models import Project, User
-from apps.catalog.models import Instrument, Trait
+from apps.catalog.models import Instrument, Sample, Trait
 from apps.catalog.services import same_unit
 from apps.files.models import StoredFile
 from apps.files.services import adopt, scratch_folder
+from apps.jobs.services import enqueue
 from apps.registry.models import ModelVersion, Origin, State, StateChange
 from brixel.errors import InputError
 
@@ -28,12 +30,14 @@ if TYPE_CHECKING:
     from brixel.model import Model
 
 Action = StateChange.Action
+ALERTS_JOB = "monitoring.raise_alerts"
 NOTHING = 0  # as `replacing`: no version was in production
 
 
 class Draft(NamedTuple):
     file: StoredFile
     card: dict[str, Any]
+    own_fruit: Collection[int] = ()  # ids
 
 
 def load_model(version: ModelVersion) -> "Model":
@@ -78,13 +82,13 @@ def roll_back_target(version: ModelVersion) -> ModelVersion | None:
     return replaced.version if replaced else None
 
 
-def draft_of(model: "Model") -> Draft:
+def draft_of(model: "Model", own_fruit: Collection[int] = ()) -> Draft:
     from apps.registry.cards import card_of
     from brixel.formats.model_file import write_model
 
     with scratch_folder() as folder:
         write_model(model, folder / "model")
-        return Draft(adopt(folder / "model"), card_of(model))
+        return Draft(adopt(folder / "model"), card_of(model), own_fruit)
 
 
 @transaction.atomic
@@ -114,6 +118,7 @@ def register(
     _wait_for_turn(version)
     version.number = (version.family().aggregate(last=Max("number"))["last"] or 0) + 1
     version.save()
+    _keep_own_fruit(version, draft.own_fruit)
     audit.record(by, "model.registered", version, f"Registered {version} as a candidate")
     return version
 
@@ -171,6 +176,13 @@ def retire(
     _change(version, Action.RETIRED, reason, by, timezone.now())
 
 
+def _keep_own_fruit(version: ModelVersion, ids: Collection[int]) -> None:
+    """With its parent's, and those of the same file if that is imported for another purpose."""
+    kin = version.project.model_versions.filter(Q(pk=version.parent_id) | Q(file=version.file_id))
+    for fruit in Q(pk__in=ids), Q(taught_versions__in=kin):
+        version.own_fruit.add(*Sample.with_deleted.filter(fruit).values_list("pk", flat=True))
+
+
 def _wait_for_turn(version: ModelVersion) -> None:
     """A purpose has no row of its own to lock, so its trait's serves."""
     Trait.objects.select_for_update(no_key=True).get(pk=version.trait_id)
@@ -206,3 +218,5 @@ def _change(
     ModelVersion.objects.filter(pk=version.pk).update(state=version.state)
     change = version.changes.create(action=action, state=version.state, reason=reason, by=by, at=at)
     audit.record(by, f"model.{action}", version, str(change), reason=reason)
+    if goes_live and version.drift_reports.open_alerts().filter(is_alert=False).exists():
+        enqueue(ALERTS_JOB, version, title=f"Raise the drift alerts of {version}", by=by)

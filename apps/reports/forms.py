@@ -5,6 +5,7 @@ from django import forms
 from apps.accounts.models import Project
 from apps.catalog.forms.records import SuggestingInput
 from apps.catalog.models import Sample
+from apps.pages.forms import RowsField
 from apps.reports.models import Decision, Source, Specification
 from brixel.decisions.specification import LABELS
 
@@ -61,7 +62,7 @@ class RankingForm(forms.Form):
         help_text="Each genotype is also given as its difference from this one.",
     )
     source = forms.ChoiceField(label="Values", choices=Source.choices)
-    batches: Any = forms.ModelMultipleChoiceField(None, required=False)
+    batches: Any = RowsField(None, required=False)
 
     def __init__(self, data: Any, project: Project, **kwargs: Any) -> None:
         super().__init__(data, **kwargs)

@@ -12,7 +12,7 @@ from apps.predictions.models import Prediction, Run, Status
 _OWN = {"sample": OuterRef("pk")}
 
 
-def progress_of(batches: Sequence[Batch], runs: Sequence[Run]) -> list[dict[str, Any]]:
+def progress_rows(batches: Sequence[Batch], runs: Sequence[Run]) -> list[dict[str, Any]]:
     """`runs` are the ones that stand."""
     scans = PointScan.objects.filter(acquisition__withdrawn_at=None, **_OWN)
     counted = (

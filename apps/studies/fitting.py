@@ -11,6 +11,7 @@ from apps.acquisitions.spectra import _view_spectra, batch_spectra, extract_of
 from apps.files.models import StoredFile
 from apps.files.services import store
 from apps.registry.derived_traits import paired_by
+from apps.registry.own_fruit import fruit_ids
 from apps.registry.services import Draft, draft_of, load_model
 from apps.studies.frozen import Frozen, thaw
 from apps.studies.models import Result
@@ -19,9 +20,11 @@ from brixel.errors import InputError
 from brixel.imaging.contest import Contest, Showing
 from brixel.model import Model
 from brixel.pipelines.calibrate import calibrate, fit_row
+from brixel.pipelines.calibration_set import scans_of_excluded_fruit
 from brixel.pipelines.imaging_study import ScanSet, fit_imaging_row, imaging_study
 from brixel.pipelines.photo_study import fit_photo_row, photo_study
 from brixel.pipelines.plan import Plan
+from brixel.pipelines.predict import fitted_on
 from brixel.progress import Progress
 from brixel.spectra import Spectra
 from brixel.surface.colours import model_scale, palette
@@ -44,13 +47,14 @@ def todays_data(result: Result) -> Frozen:
         raise InputError("All of this study's batches have been deleted.")
     if study.is_of_scans:
         views, _, labelled = _view_spectra(batches, study.instrument, None, trait)
-        return Frozen(labelled, [view.pk for view in views])
-    return Frozen(batch_spectra(batches, study.instrument, trait=trait))
+    else:
+        views, labelled = [], batch_spectra(batches, study.instrument, trait=trait)
+    return Frozen(labelled, fruit_ids(labelled, batches).tolist(), [view.pk for view in views])
 
 
 def frozen_data(result: Result) -> Spectra | ScanSet:
     assert result.frozen, "a study is run only after it is frozen"
-    spectra, ids = thaw(result.frozen)
+    spectra, _, ids = thaw(result.frozen)
     if not ids:
         return spectra
     views = View.objects.select_related("acquisition", "sample", "extract").in_bulk(ids)
@@ -75,11 +79,23 @@ def fit_trait(result: Result, progress: Progress) -> Outcome:
     if isinstance(data, Spectra):
         fit = photo_study if result.study.is_of_photos else calibrate
         study = fit(data, trait, plan, titled)
-        return Outcome(draft_of(study.model), study.report, [])
+        return Outcome(draft_for(result, study.model), study.report, [])
     mapped = imaging_study(data, trait, plan, titled, **result.study.map_options)
     scale = model_scale(mapped.model)
     pictures = [store(io.BytesIO(preview_picture(each, scale))) for each in mapped.previews]
-    return Outcome(draft_of(mapped.model), mapped.report | {"scale": _legend(scale)}, pictures)
+    report = mapped.report | {"scale": _legend(scale)}
+    return Outcome(draft_for(result, mapped.model), report, pictures)
+
+
+def draft_for(result: Result, model: Model) -> Draft:
+    """Fruit that were left out as wrong count as its own, since they are no check of it either."""
+    assert result.frozen, "a study is run only after it is frozen"
+    spectra, fruit, _ = thaw(result.frozen)
+    own = fitted_on(model, spectra)
+    for each in Plan.from_json(result.study.plan).exclusions:
+        if each.trait in (None, model.trait):
+            own |= scans_of_excluded_fruit(spectra, each)
+    return draft_of(model, set(np.array(fruit)[own].tolist()))
 
 
 def model_of_row(result: Result, row: int, progress: Progress) -> Model:

@@ -16,6 +16,7 @@ _IDS = ("sample", "batch", "region", "pool")
 
 class Frozen(NamedTuple):
     spectra: Spectra
+    fruit: Sequence[int]  # the id of each scan's fruit, whose name and batch may change
     views: Sequence[int] = ()  # for scans, ids in the order of the spectra; a view never changes
 
 
@@ -29,6 +30,7 @@ def freeze(data: Frozen) -> StoredFile:
         "ids": {name: getattr(spectra, name).tolist() for name in _IDS},
         "descriptions": {name: column.tolist() for name, column in spectra.descriptions.items()},
         "traits": list(spectra.traits),
+        "fruit": list(data.fruit),
         "views": list(data.views),
     }
     with scratch_folder() as folder:
@@ -54,4 +56,4 @@ def thaw(stored: StoredFile) -> Frozen:
             source=header["source"],
             **{name: np.array(texts) for name, texts in header["ids"].items()},
         )
-    return Frozen(spectra, header["views"])
+    return Frozen(spectra, header["fruit"], header["views"])

@@ -7,7 +7,7 @@ from apps.jobs.execution import JobContext
 from apps.jobs.models import Queue
 from apps.jobs.registry import handler
 from apps.registry.models import ModelVersion
-from apps.registry.services import Draft, draft_of, register
+from apps.registry.services import Draft, register
 from apps.studies.models import Preview, Result, Study
 from apps.studies.services import queue_run
 from brixel.errors import InputError
@@ -59,9 +59,9 @@ def run(context: JobContext, study: Study) -> None:
 
 @handler("studies.fit_row", Can.RUN_STUDIES, Queue.LONG)
 def fit_row(context: JobContext, result: Result, row: int) -> None:
-    from apps.studies.fitting import model_of_row
+    from apps.studies.fitting import draft_for, model_of_row
 
-    draft = draft_of(model_of_row(result, row, context.progress))
+    draft = draft_for(result, model_of_row(result, row, context.progress))
     with context.commit():
         if not result.picked_rows.filter(row=row).exists():
             result.picked_rows.create(row=row, version=_register(draft, result, context))

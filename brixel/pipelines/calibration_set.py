@@ -127,6 +127,13 @@ def juice_groups(spectra: Spectra, part: Array) -> Array:
     )
 
 
+def scans_of_excluded_fruit(spectra: Spectra, exclusion: Exclusion) -> Array:
+    """All scans of the fruit or pool that it names, whatever its region and scan."""
+    rows: Array = spectra.sample == exclusion.sample
+    rows |= (spectra.pool != "") & (spectra.pool == exclusion.sample.removeprefix("pool "))
+    return rows if exclusion.batch is None else rows & (spectra.batch == exclusion.batch)
+
+
 def _not_excluded(
     spectra: Spectra, part: Array, trait: str, exclusions: tuple[Exclusion, ...], notes: list[str]
 ) -> Array:
@@ -134,10 +141,8 @@ def _not_excluded(
     for exclusion in exclusions:
         if exclusion.trait not in (None, trait):
             continue
-        rows = spectra.sample == exclusion.sample
-        rows |= (spectra.pool != "") & (spectra.pool == exclusion.sample.removeprefix("pool "))
+        rows = scans_of_excluded_fruit(spectra, exclusion)
         for wanted, column in (
-            (exclusion.batch, spectra.batch),
             (exclusion.region, spectra.region),
             (exclusion.scan, repeat_numbers(part)),
         ):

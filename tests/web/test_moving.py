@@ -39,6 +39,18 @@ def by_fruit(batch, instrument):
     return {name: values[spectra.sample == name].tolist() for name in set(spectra.sample)}
 
 
+@pytest.mark.parametrize("decision", ["held", "signed_off"])
+def test_the_fruit_of_a_decided_lot_stay_in_it(lab, target, decision):
+    deciding.read(lab, lab.batch, deciding.sweet())
+    decide(deciding.judged(lab, deciding.specification(lab)), decision, lab.qa, "Inspected")
+    fruit = list(lab.batch.samples.all())
+    with pytest.raises(InputError, match="signed off or held"):
+        move_fruit(fruit, target, lab.breeder)
+    with pytest.raises(InputError, match="signed off or held"):
+        delete_fruit(fruit[:1], lab.breeder)
+    assert lab.batch.samples.count() == 30
+
+
 def test_rows_of_a_table_move_with_their_readings_and_back(lab, target):
     before = by_fruit(measure(lab, fruit=6), lab.spectrometer)
     moved = list(lab.batch.samples.all())[1:3]

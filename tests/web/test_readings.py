@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from apps.catalog.models import Correction, Reading
-from apps.catalog.readings import NewReading, add_readings, readings_of
+from apps.catalog.readings import NewReading, add_readings, correct_reading, readings_of
 from apps.catalog.services import NewSample, add_samples, save_trait, trait_for
 from brixel.errors import InputError
 
@@ -51,6 +51,7 @@ def test_replicates_are_numbered_and_a_file_sent_twice_is_stored_once(lab):
         (NewReading("brix", 9.0, pool="Q"), "pools that the batch lacks: 'Q'"),
         (NewReading("brix", 8.0, "1"), "already has 9"),
         (NewReading("brix", float("nan"), "007"), "not a number"),
+        (NewReading("brix", -1e308, "007"), "too large"),
         (NewReading("brix", 9.0, "007", region="side"), "region"),
         (NewReading("dry_matter", 150.0, "007", unit="g/kg"), "keeps it in %"),
     ],
@@ -73,6 +74,31 @@ def test_units_never_mix(lab):
     acid.unit = "%"
     with pytest.raises(InputError, match="cannot change"):
         save_trait(acid, lab.admin)
+
+
+def test_a_named_acid_is_kept_or_the_reading_refused(lab):
+    acid = trait_for(lab.project, "ta", None)
+    acid.unit = "%"
+    save_trait(acid, lab.admin)
+    add(lab, NewReading("ta", 0.9, "1", unit="% malic acid"))
+    with pytest.raises(InputError, match="keeps it in % malic acid"):
+        add(lab, NewReading("ta", 0.8, "2", unit="% tartaric acid"))
+    with pytest.raises(InputError, match="cannot change"):
+        save_trait(acid, lab.admin)
+    lab.project.traits.filter(key="ta").update(unit="%")
+    with pytest.raises(InputError, match="name no acid"):
+        add(lab, NewReading("ta", 0.8, "2", unit="% tartaric acid"))
+    acid.unit = "% tartaric acid"
+    save_trait(acid, lab.admin)
+    add(lab, NewReading("ta", 0.8, "2", unit="% tartaric acid"))
+    assert values() == [0.9, 0.8]
+
+
+def test_a_correction_too_large_to_compute_with_is_refused(lab):
+    add(lab, NewReading("brix", 9.0, "1"))
+    with pytest.raises(InputError, match="too large"):
+        correct_reading(Reading.objects.get(), 1e308, lab.breeder)
+    assert values() == [9.0] and not Correction.objects.exists()
 
 
 def test_corrections_and_withdrawals_keep_their_history(lab, type_brix):

@@ -17,6 +17,7 @@ from scipy import stats
 from apps.accounts.models import AuditEvent
 from apps.acquisitions.spectra import batch_spectra
 from apps.catalog.models import Batch
+from apps.catalog.services import save_trait
 from apps.registry import services
 from apps.registry.comparing import start_comparison
 from apps.registry.head_to_head import rmse_difference
@@ -272,6 +273,14 @@ def test_a_model_must_suit_the_instrument_and_the_projects_unit(lab, v1, admin):
     assert ModelVersion.objects.count() == 2
     send(admin, lab, file(trait="ta", unit=""), units_agree="on")
     assert ModelVersion.objects.count() == 3
+
+    for unit in "%", "":
+        acid.trait.unit = unit
+        with pytest.raises(InputError, match="has a model that predicts in g/L"):
+            save_trait(acid.trait, lab.breeder)
+    malic = file(trait="ta", unit="g/L malic acid")
+    assert "tick the box" in send(admin, lab, malic).text
+    assert send(admin, lab, malic, units_agree="on").context["version"].trait.unit.endswith("acid")
 
     lab.project.traits.filter(key="ta").update(unit="%")
     assert "predicts in g/L" in decide(admin, "promote", acid).text

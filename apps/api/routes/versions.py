@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
+from django.db import transaction
 from django.http import HttpResponseBase
 from ninja import File, Form, Schema, UploadedFile
 from pydantic import Field
@@ -15,6 +16,7 @@ from apps.api.router import GIVES_FILE, Routes
 from apps.api.schemas import Body, Choice, Id, ModelRef, Reason
 from apps.catalog.models import Instrument
 from apps.files.responses import download
+from apps.predictions.catching_up import predict_earlier
 from apps.registry import importing, services
 from apps.registry.models import ModelVersion, Origin, State, StateChange
 from brixel.traits import tidy_name
@@ -37,6 +39,9 @@ class Promotion(Justified):
         description="Refuse unless this is the version in production; 0 for none.",
     )
     although_unusable: bool = False
+    predict_earlier: bool = Field(
+        False, description="Also predict the earlier batches that the promotion page offers."
+    )
 
 
 class RollBack(Justified):
@@ -124,15 +129,18 @@ def list_model_changes(request: MemberRequest, id: int) -> Any:
 
 @router.post("/models/{int:id}/promote", response=ModelOut, auth=MANAGER)
 def promote_model(request: MemberRequest, id: int, body: Promotion) -> Any:
-    """It serves the next upload and direct prediction. For an earlier batch, start a run."""
+    """It serves the next upload and direct prediction."""
     version = find(request, ModelVersion, id)
-    services.promote(
-        version,
-        body.reason,
-        request.user,
-        replacing=body.replacing,
-        although_unusable=body.although_unusable,
-    )
+    with transaction.atomic():
+        services.promote(
+            version,
+            body.reason,
+            request.user,
+            replacing=body.replacing,
+            although_unusable=body.although_unusable,
+        )
+        if body.predict_earlier:
+            predict_earlier(version, request.user)
     return version
 
 

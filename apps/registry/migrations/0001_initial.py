@@ -79,6 +79,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "own_fruit",
+                    models.ManyToManyField(related_name="taught_versions", to="catalog.sample"),
+                ),
+                (
                     "parent",
                     models.ForeignKey(
                         null=True,

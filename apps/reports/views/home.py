@@ -52,7 +52,7 @@ def _breeder(request: MemberRequest) -> dict[str, Any]:
     fruit = progress.fruit_in_need(batches, runs)
     return {
         "are_own": batches and batches[0].created_by_id == request.user.pk,
-        "batches": progress.progress_of(batches, runs),
+        "batches": progress.progress_rows(batches, runs),
         "in_need": [(each, *progress.need_of(each)) for each in fruit[:ROWS_SHOWN]],
         "in_need_count": fruit.count(),
         "rankings": request.project.rankings.defer("result").select_related("trait")[:3],

@@ -35,6 +35,12 @@ def test_a_runs_predictions_name_their_model_and_reading(lab, caller):
     assert np.mean([row["measured"] - row["value"] for row in rows]) == pytest.approx(3, abs=0.5)
 
 
+def test_a_promotion_can_predict_the_earlier_batches(lab, caller):
+    version = calibrated.copy_of(lab.live)
+    caller.promote_model(version.pk, reason="New", although_unusable=True, predict_earlier=True)
+    assert {lab.batch, lab.later} <= {run.batch for run in version.runs.all()}
+
+
 def test_a_promoted_model_predicts_an_earlier_batch(lab, caller):
     candidate = lab.fit.candidate.pk
     stale = caller.refusal(422, "promote_model", candidate, reason="Adapted", replacing=0)

@@ -11,6 +11,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.models import AuditEvent, User
+from apps.acquisitions.moving import delete_fruit, move_fruit
+from apps.catalog.editing import delete_batch
 from apps.catalog.models import Batch
 from apps.monitoring.alerts import open_alerts, recent_verdicts
 from apps.monitoring.models import DriftReport, Transfer
@@ -75,6 +77,24 @@ def test_a_candidates_drift_is_no_alert_until_it_is_promoted(lab, mail_server, m
     assert not open_alerts(lab.project) and not mailoutbox
     promote(version, "Anyway", lab.admin)
     assert open_alerts(lab.project).count() == 1
+    finish(lab)
+    read(lab, batch)
+    assert [mail.recipients() for mail in mailoutbox] == [["qa@lab.example"]]
+
+
+def test_an_open_alert_cannot_be_deleted_or_moved_away(lab, v1):
+    batch = arrive(lab)
+    fruit = list(batch.samples.all())
+    for remove in (
+        lambda: delete_batch(batch, lab.breeder),
+        lambda: delete_fruit(fruit, lab.breeder),
+        lambda: move_fruit(fruit, lab.batch, lab.breeder),
+    ):
+        with pytest.raises(InputError, match="open drift alert"):
+            remove()
+    acknowledge(report_of(batch), "The wrong crop", lab.qa)
+    delete_batch(batch, lab.breeder)
+    assert not Batch.objects.filter(pk=batch.pk).exists()
 
 
 def test_an_alert_outlasts_its_version_but_not_its_batch(lab, v1, qa):

@@ -89,8 +89,18 @@ def test_refused_before_a_byte_is_sent(lab, announce, listing, words):
     assert (Upload.objects.count(), lab.project.batches.count()) == (0, 1)
 
 
-def test_an_abandoned_upload_is_collected(announce, preview):
+def test_an_upload_that_arrived_whole_never_expires(announce, preview):
     preview({"a.csv": TABLE})
+    transfer.add_files(preview({"b.csv": TABLE}), [transfer.Offered("c.csv", 1)])
+    Upload.objects.update(touched_at=timezone.now() - timedelta(days=8))
+    transfer.discard_abandoned()
+    assert list(Upload.objects.values_list("state", flat=True)) == ["sending", "sent"]
+
+
+def test_an_abandoned_upload_is_collected(lab, client, announce):
+    [file] = announce([["a.csv", len(TABLE), 0]])["files"]
+    client.post(f"{file['url']}?number=0", TABLE, content_type=RAW)
+    assert StoredFile.objects.count() == 1
     Upload.objects.update(touched_at=timezone.now() - timedelta(days=8))
     announce([["b.csv", 1, 0]])
     collect(timezone.now())
@@ -98,6 +108,7 @@ def test_an_abandoned_upload_is_collected(announce, preview):
         ["b.csv"],
         0,
     )
+    assert "a.csv" in lab.project.audit_events.get(action="upload.expired").summary
 
 
 def test_the_preview_names_every_problem_and_takes_mended_files(client, preview, folder, run_jobs):

@@ -31,3 +31,10 @@ def paired(
         before = [time for time in times if time <= entered_at]
     first_day = day_of(min(times))
     return latest(before or [time for time in times if day_of(time) == first_day])
+
+
+def pairs_with_latest(
+    times: Sequence[datetime], taken_at: datetime | None, entered_at: datetime
+) -> bool:
+    """If not, the fruit was scanned again on a later day, and the reading is of how it was."""
+    return max(times) in paired(times, taken_at, entered_at)

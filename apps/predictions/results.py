@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, prefetch_related_objects
 
 from apps.catalog.models import Batch
+from apps.catalog.services import same_unit
 from apps.jobs.models import ACTIVE, STOPPED, Job
 from apps.jobs.models import State as JobState
-from apps.predictions.input_state import has_changed
 from apps.predictions.models import Run
+from apps.predictions.outdated import outdated_among
 from apps.predictions.services import RUN_JOBS, jobs_of_run
 from apps.registry.models import State
 
@@ -22,26 +24,44 @@ def runs_of(batch: Batch) -> QuerySet[Run]:
 def standing_runs(runs: Iterable[Run]) -> list[Run]:
     """For each trait and instrument, the run whose values stand.
 
-    That is the newest by the version now in production, or else by one that was in production at
-    the time. Any other run stands only where there is no such one.
+    That is the newest by the version now in production, or else by the one that was there last.
+    Any other run, such as a candidate's or one for another crop, stands only if there is no such.
     """
+    runs = [run for run in runs if run.predicted_at]
+    prefetch_related_objects([run.version for run in runs], "changes")
     best: dict[tuple[int, int], Run] = {}
-    for run in sorted((run for run in runs if run.predicted_at), key=_precedence):
+    for run in sorted(runs, key=_precedence):
         best[run.version.trait_id, run.version.instrument_id] = run
     return [best[purpose] for purpose in sorted(best)]
 
 
-def _precedence(run: Run) -> tuple[bool, bool, int]:
-    return run.version.in_production, run.version_state == State.PRODUCTION, run.pk
+def _precedence(run: Run) -> tuple[bool, int, int]:
+    promotions = [c.pk for c in run.version.changes.all() if c.state == State.PRODUCTION]
+    last_promoted = max(promotions, default=0) if was_live(run) else 0
+    return run.version.crop == run.batch.crop, last_promoted, run.pk
+
+
+def was_live(run: Run) -> bool:
+    """Whether its version has been in production at any time since the run was asked for."""
+    changes = run.version.changes.all()
+    return run.version.in_production or any(
+        earlier.state == State.PRODUCTION and later.at >= run.created_at
+        for later, earlier in pairwise(changes)
+    )
+
+
+def misfit_of(run: Run) -> str:
+    """Why its values no longer mean what they seem to, after an edit of its batch or trait."""
+    version, trait, unit = run.version, run.version.trait, run.version.card["unit"]
+    if version.crop != run.batch.crop:
+        return f"{version} is not a model for {run.batch.crop}"
+    if unit and trait.unit and not same_unit(trait, unit):
+        return f"{version} predicts in {unit}, but {trait} is now in {trait.unit}"
+    return ""
 
 
 def is_outdated(run: Run) -> bool:
-    """Whether its inputs were added to, withdrawn or changed after its values were worked out."""
-    scans = run.batch.acquisitions.filter(instrument=run.version.instrument_id)
-    changed = Q(pk__gt=run.settings["last_acquisition"], withdrawn_at=None)
-    changed |= Q(runs=run, withdrawn_at__isnull=False)
-    segmented_again = run.maps.filter(view__is_current=False)
-    return scans.filter(changed).exists() or segmented_again.exists() or has_changed(run)
+    return bool(outdated_among(Run.objects.filter(pk=run.pk)))
 
 
 @dataclass(frozen=True)

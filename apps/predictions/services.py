@@ -11,6 +11,7 @@ from apps.catalog.models import Batch
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, STOPPED, Job, State
 from apps.predictions.models import Map, Run
+from apps.predictions.outdated import outdated_among
 from apps.registry.models import ModelVersion
 from brixel.errors import InputError
 
@@ -42,9 +43,10 @@ def predict_batch(batch: Batch, version: ModelVersion, by: User | None) -> Run:
 
 
 def earlier_batches(version: ModelVersion) -> QuerySet[Batch]:
-    """Those that it could predict, and neither has nor is about to."""
+    """Those that it could predict, and neither has as they now are nor is about to."""
     scanned = Acquisition.objects.in_use().filter(instrument=version.instrument_id)
     predicted = version.runs.filter(Q(predicted_at__isnull=False) | Q(pk__in=_runs_in(*ACTIVE)))
+    predicted = predicted.exclude(pk__in=outdated_among(version.runs.all()))
     batches = Batch.objects.filter(Exists(scanned.filter(batch=OuterRef("pk"))), crop=version.crop)
     return batches.exclude(pk__in=predicted.values("batch"))
 

@@ -1,13 +1,17 @@
 """A run's values and maps as rows, for pages and files."""
 
 from collections.abc import Iterator
+from itertools import islice
 
-from django.db.models import Avg, F, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models.query import ModelIterable
 
-from apps.catalog.models import Reading, Sample
+from apps.catalog.models import Sample, Trait
 from apps.predictions.grades import Grader
+from apps.predictions.measured import measured
 from apps.predictions.models import Map, Prediction, Run
 
+_ROWS_AT_ONCE = 2000
 _MODEL_COLUMNS = [
     *("model", "instrument", "model_state", "model_usable", "model_sha256", "run", "simulated"),
 ]
@@ -37,13 +41,25 @@ MAP_ORDERS = VALUE_ORDERS | {
 }
 
 
+class _WithReadings(ModelIterable):  # type: ignore[type-arg]
+    """It works as rows are fetched, so a page pays only for the fruit that it shows."""
+
+    def __iter__(self) -> Iterator[Prediction]:
+        fetched = super().__iter__()
+        while rows := list(islice(fetched, _ROWS_AT_ONCE)):
+            fruit = list({row.sample_id for row in rows})
+            traits = Trait.objects.filter(pk__in={row.trait_id for row in rows})
+            means = {trait.pk: measured(trait, "sample", fruit).means for trait in traits}
+            for row in rows:
+                row.measured = means[row.trait_id].get((row.sample_id, row.region))
+                yield row
+
+
 def with_readings(predictions: QuerySet[Prediction]) -> QuerySet[Prediction]:
-    """Adds `measured`: the mean of the fruit's own readings of that trait and region, today."""
-    readings = Reading.objects.filter(
-        sample=OuterRef("sample"), region=OuterRef("region"), trait=OuterRef("run__version__trait")
-    )
-    mean = readings.order_by().values("sample").annotate(mean=Avg("value")).values("mean")
-    return predictions.select_related("sample").annotate(measured=Subquery(mean))
+    """Adds `measured`: the fruit's own value of that trait and region, today."""
+    rows = predictions.select_related("sample").annotate(trait_id=F("run__version__trait"))
+    rows._iterable_class = _WithReadings
+    return rows
 
 
 def reported_values(run: Run, order: str = "batch") -> QuerySet[Prediction]:

@@ -1,13 +1,20 @@
 """What drift reports mean for decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import Q, QuerySet
 
 from apps.catalog.models import Batch
+from apps.catalog.readings import READINGS_JOB
+from apps.jobs.models import Job
 from apps.monitoring.alerts import current_reports, latest_reports, open_alerts
 from apps.monitoring.models import Verdict
+from apps.monitoring.services import AFTER_MAPS_JOB, REPORT_JOB
 from apps.predictions.models import Run
 
 BATCHES_NAMED = 3
+CHECK_JOBS = (READINGS_JOB, REPORT_JOB, AFTER_MAPS_JOB)
 
 
 def alarms_over(batch: Batch, runs: Sequence[Run]) -> list[str]:
@@ -26,6 +33,27 @@ def alarms_over(batch: Batch, runs: Sequence[Run]) -> list[str]:
                 "acknowledge it."
             )
     return alarms
+
+
+def check_jobs(batch: int, runs: Iterable[Any]) -> QuerySet[Job]:
+    """Those that check the batch's runs with these ids for drift, newest first."""
+    of_runs = Q(subject_type=Run._meta.label_lower, subject_id__in=runs)
+    of_batch = Q(subject_type=Batch._meta.label_lower, subject_id=batch)
+    return Job.objects.filter(of_runs | of_batch, name__in=CHECK_JOBS)
+
+
+def unfinished_checks(runs: Sequence[Run]) -> list[str]:
+    """The last report may be from before the readings that would raise an alarm."""
+    obstacles = []
+    for run in runs:
+        jobs, check = list(check_jobs(run.batch_id, [run.pk])), f"The drift check of {run.version}"
+        if any(job.is_active for job in jobs):
+            obstacles.append(f"{check} has not finished. Judge the batch again when it has.")
+        elif jobs and jobs[0].is_stopped:
+            obstacles.append(
+                f"{check} did not finish. Retry “{jobs[0]}” under Jobs, then judge the batch again."
+            )
+    return obstacles
 
 
 def cautions_over(runs: Sequence[Run]) -> list[str]:

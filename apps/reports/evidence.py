@@ -2,16 +2,18 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from apps.catalog.models import Batch, Sample
-from apps.predictions.results import is_outdated
-from apps.reports.drift import alarms_over
-from apps.reports.fruit_values import FruitValues, TraitRecord
+from apps.catalog.models import Batch, Instrument, Sample
+from apps.predictions.models import Run
+from apps.reports.drift import alarms_over, unfinished_checks
+from apps.reports.fruit_values import NO_RUN, FruitValues, TraitRecord
 from apps.reports.models import Specification
+from brixel.spectra import Array
 
 
 def _moved_out_of(batch: Batch) -> int:
@@ -30,29 +32,50 @@ class Evidence:
         self.deleted = Sample.with_deleted.filter(batch=batch).exclude(deleted_at=None).count()
         self.moved_out = _moved_out_of(batch)
         traits = batch.project.traits.filter(key__in=self.terms.traits)
-        self.records = {trait.key: self.fruit.record(trait) for trait in traits}
-        self.runs = [run for record in self.records.values() for run in record.runs.values()]
-        self.relied_on = [
-            run
-            for record in self.records.values()
-            if self._needs_model(record)
-            for run in record.runs.values()
-        ]
-        # While any of these stands, the lot can neither pass nor fail.
-        self.obstacles = [
-            *alarms_over(batch, self.relied_on),
-            *(
-                f"Scans have changed since {run.version} predicted this batch. Predict it again."
-                for run in self.relied_on
-                if is_outdated(run)
-            ),
-        ]
+        self.records: dict[str, TraitRecord] = {}
+        self.relied_on: list[Run] = []
+        self.obstacles: list[str] = []  # while any stands, the lot can neither pass nor fail
+        for trait in traits:
+            self._add(self.fruit.record(trait))
+        self.runs = [run for record in self.records.values() for run in record.runs]
+        self.obstacles += alarms_over(batch, self.relied_on)
+        self.obstacles += unfinished_checks(self.relied_on)
 
-    def _needs_model(self, record: TraitRecord) -> bool:
-        unread = np.isnan(record.readings.whole)
+    def _add(self, found: TraitRecord) -> None:
+        """A verdict allows for the error of one model a trait, so it takes no other's values."""
+        unread = np.isnan(found.readings.whole)
         if self.terms.share is None:
-            unread &= np.isnan(record.pool_readings.whole)
-        return bool(unread.any())
+            unread &= np.isnan(found.pool_readings.whole)
+        record = self.records[found.trait.key] = found.of_one_run(unread)
+        if record.implausible:
+            self.obstacles.append(record.implausible)
+        if not unread.any():
+            return
+        self.relied_on += record.runs
+        self.obstacles += [
+            f"Scans have changed since {run.version} predicted this batch. Predict it again."
+            for run in record.outdated
+            if (unread & self._scanned_by([run.version.instrument_id])).any()
+        ]
+        for run in record.runs:
+            # Photos are often taken of more fruit than are scanned, and for other traits.
+            others = self.batch.project.instruments.exclude(kind=Instrument.Kind.PHOTO)
+            others = others.exclude(pk=run.version.instrument_id)
+            elsewhere = self._scanned_by(others.values_list("pk", flat=True)) | (
+                found.run != NO_RUN
+            )
+            if count := (unread & elsewhere & (record.run == NO_RUN)).sum():
+                self.obstacles.append(
+                    f"{count} fruit were last scanned by another instrument than "
+                    f"{run.version.instrument}, and a verdict takes its predictions of "
+                    f"{record.trait} from one. Measure those fruit, or scan them all on one."
+                )
+
+    def _scanned_by(self, instruments: Iterable[int]) -> Array:
+        scanned = np.zeros(len(self.fruit.ids), dtype=bool)
+        for instrument in instruments:
+            scanned[list(self.fruit.last_scanned[self.batch.pk, instrument])] = True
+        return scanned
 
     @property
     def batch_facts(self) -> dict[str, Any]:
@@ -74,9 +97,15 @@ class Evidence:
         """It changes with anything that could change the report."""
         applies = self.specification.in_use and self.specification.crop == self.batch.crop
         stated = [self.batch_facts, self.specification_facts, applies, self.obstacles]
-        stated += [self.fruit.name.tolist(), sorted(run.version_id for run in self.runs)]
-        stated += [record.trait.unit for record in self.records.values()]
-        digest = hashlib.sha256(json.dumps(stated).encode())
+        stated += [self.fruit.name.tolist(), self.values_sha256]
+        return hashlib.sha256(json.dumps(stated).encode()).hexdigest()
+
+    @property
+    def values_sha256(self) -> str:
+        """Of the fruit's values alone, and of the models that gave them."""
+        units = [record.trait.unit for record in self.records.values()]
+        models = sorted(run.version_id for run in self.runs)
+        digest = hashlib.sha256(json.dumps([units, models]).encode())
         for record in self.records.values():
             columns = [record.readings.whole, record.pool_readings.whole, record.predicted.whole]
             columns += [record.outside, record.fitted, self.fruit.unconfirmed, self.fruit.pool]

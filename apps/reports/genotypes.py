@@ -34,13 +34,13 @@ def result_of(ranking: Ranking, progress: Progress) -> Result:
         main = trial.ranked(record)
     except InputError as error:
         cause = f"These batches give no ranking by {ranking.trait}: {error.cause}."
-        raise InputError(" ".join([cause, *record.notes])) from None
+        raise InputError(" ".join([cause, *trial.told(record)])) from None
     progress(0.5, "Comparing Brix with acid")
     taste, of_taste = _taste(trial, record, main)
     progress(0.8, "Comparing gradients")
     used = [record, *of_taste] if ranking.source != Source.MEASURED else []
-    runs = [run for each in used for run in each.runs.values()]
-    notes = list(dict.fromkeys(note for each in used for note in each.notes))
+    runs = [run for each in used for run in each.runs]
+    notes = list(dict.fromkeys(note for each in [record, *of_taste] for note in trial.told(each)))
     return main | {
         "taste": taste,
         **_within_fruit(trial, record),
@@ -66,6 +66,14 @@ class _Trial:
                 f"The predictions of {count} fruit are left out until their trays' numbering is "
                 "confirmed."
             )
+
+    def told(self, record: TraitRecord) -> list[str]:
+        """What was left out, among the kinds of value that were asked for."""
+        of_readings = filter(None, [record.implausible, record.superseded])
+        return [
+            *(record.unused_runs if self.ranking.source != Source.MEASURED else []),
+            *(of_readings if self.ranking.source != Source.PREDICTED else []),
+        ]
 
     def ranked(self, record: TraitRecord) -> Result:
         return self.rank(
@@ -127,13 +135,13 @@ class _Trial:
     def _sources(
         self, record: TraitRecord, is_predicted: Array, is_difference: bool
     ) -> tuple[Array, tuple[ModelError, ...]]:
-        batches = defaultdict(list)
-        for batch, run in record.runs.items():
-            batches[run.version].append(batch)
+        runs = defaultdict(list)
+        for run in record.runs:
+            runs[run.version].append(run.pk)
         source = np.full(len(is_predicted), MEASURED)
         errors: list[ModelError] = []
-        for version, own in batches.items():
-            if not (rows := is_predicted & np.isin(self.fruit.batch, own)).any():
+        for version, own in runs.items():
+            if not (rows := is_predicted & np.isin(record.run, own)).any():
                 continue
             source[rows] = len(errors)
             error = ModelError.of(load_model(version))
@@ -169,7 +177,8 @@ def _taste(trial: _Trial, record: TraitRecord, main: Result) -> tuple[Result, li
         try:
             taste[key] = _by_genotype(main if is_main else trial.ranked(records[-1]))
         except InputError as error:
-            return {"refusal": " ".join([f"{traits[key]}: {error.cause}.", *records[-1].notes])}, []
+            cause = f"{traits[key]}: {error.cause}."
+            return {"refusal": " ".join([cause, *trial.told(records[-1])])}, []
     factor = None
     with suppress(InputError):
         factor = percent_factor(traits[ACID])
@@ -199,10 +208,14 @@ def _maps(fruit: FruitValues, record: TraitRecord) -> dict[int, list[tuple[int, 
     """The id and figures of each map of a fruit inside the model, by the fruit's position."""
     trusted = np.flatnonzero(~record.outside & ~fruit.unconfirmed)
     place = dict(zip(fruit.ids[trusted].tolist(), trusted.tolist(), strict=True))
-    maps = Map.objects.filter(run__in=list(record.runs.values())).exclude(layers=None)
+    maps = Map.objects.filter(run__in=record.runs).exclude(layers=None)
     found = defaultdict(list)
-    for sample, pk, figures in maps.values_list("view__sample", "pk", "figures"):
-        if sample in place and figures["area_mean"] is not None:
+    for sample, run, pk, figures in maps.values_list("view__sample", "run", "pk", "figures"):
+        if (
+            sample in place
+            and record.run[place[sample]] == run
+            and figures["area_mean"] is not None
+        ):
             found[place[sample]].append((pk, figures))
     return found
 

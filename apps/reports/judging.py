@@ -41,7 +41,7 @@ def result_of(evidence: Evidence) -> dict[str, Any]:
 
 
 def _trait_values(evidence: Evidence, record: TraitRecord) -> TraitValues:
-    run = record.runs.get(evidence.batch.pk)
+    run = next(iter(record.runs), None)
     columns = np.array([record.readings.whole, record.predicted.whole, record.pool_readings.whole])
     factor = 1.0
     if record.trait.key == ACID and (run or np.isfinite(columns).any()):
@@ -62,7 +62,7 @@ def _trait_summary(key: str, values: TraitValues, record: TraitRecord) -> dict[s
     """The counts of measured, predicted, outside, pooled and missing fruit add up to the batch."""
     sources = _sources(values)
     checks = check_errors(values)
-    run = next(iter(record.runs.values()), None)
+    run = next(iter(record.runs), None)
     return {
         "key": key,
         "label": LABELS[key],
@@ -82,7 +82,8 @@ def _sources(values: TraitValues) -> Any:
 
 
 def _notes(evidence: Evidence, traits: dict[str, TraitValues]) -> list[str]:
-    notes = [note for record in evidence.records.values() for note in record.notes]
+    notes = [note for record in evidence.records.values() for note in record.unused_runs]
+    notes += [record.superseded for record in evidence.records.values() if record.superseded]
     notes += cautions_over(evidence.relied_on)
     if evidence.deleted:
         notes.append(f"{evidence.deleted} deleted fruit of this batch took no part.")

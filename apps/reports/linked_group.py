@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from apps.reports.models import Ranking
+from apps.reports.runs import withdrawn_models
 from brixel.decisions.specification import ACID, BRIX
 
 Row = dict[str, Any]
@@ -65,6 +66,7 @@ def spreadsheet_of(ranking: Ranking) -> tuple[list[str], Iterator[list[object]]]
         "check_variety": ranking.check_variety,
         "models": "; ".join(f"{m['name']} ({m['instrument']})" for m in result["models"]),
         "model_sha256": "; ".join(model["sha256"] for model in result["models"]),
+        "withdrawn_models": "; ".join(map(str, withdrawn_models(ranking))),
         "ranking": ranking.pk,
         "simulated": ranking.project.simulated,
     }

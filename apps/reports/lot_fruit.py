@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from apps.reports.models import LotReport
+from apps.reports.wording import exported_verdict
 from brixel.decisions.specification import ACID
 
 Row = dict[str, Any]
@@ -39,11 +40,13 @@ def fruit_rows(result: dict[str, Any]) -> list[Row]:
     return sorted(rows, key=lambda row: all(own["source"] != "outside" for own in row["traits"]))
 
 
-def spreadsheet_of(report: LotReport) -> tuple[list[str], Iterator[list[object]]]:
+def spreadsheet_of(
+    report: LotReport, is_outdated: bool
+) -> tuple[list[str], Iterator[list[object]]]:
     result = report.result
     shared = {
         "specification": result["specification"]["name"],
-        "verdict": report.verdict,
+        "verdict": exported_verdict(report.verdict, is_outdated),
         "decision": report.decision,
         "report": report.pk,
         "simulated": report.batch.project.simulated,

@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from apps.accounts.models import Project
 from apps.catalog.models import Batch, Sample
 from apps.monitoring.alerts import open_alerts
-from apps.reports.models import Decision, LotReport, Specification
+from apps.reports.models import Decision, Freshness, LotReport, Specification
 
 TO_REVIEW, ALL = "review", "all"
 SHOWN = {TO_REVIEW: "To review", **dict(Decision.choices), ALL: "All batches"}
@@ -25,7 +25,7 @@ class Lot:
 
 
 def lot_batches(project: Project, show: str) -> QuerySet[Batch]:
-    """A batch is to review until someone decides on it, and again if it is judged after that."""
+    """A batch is to review until it is decided on, and again if it is judged or revalued since."""
     reports = LotReport.objects.filter(batch=OuterRef("pk"))
     decided = reports.exclude(decision="").order_by("-decided_at")
     batches = project.batches.annotate(
@@ -37,11 +37,12 @@ def lot_batches(project: Project, show: str) -> QuerySet[Batch]:
         return batches.alias(decision=Subquery(decided.values("decision")[:1])).filter(
             decision=show
         )
+    revalued = Freshness.objects.filter(have_values_changed=True).values("report")
     return batches.alias(
         judged_at=Subquery(reports.values("created_at")[:1]),
         decided_at=Subquery(decided.values("decided_at")[:1]),
     ).filter(
-        Q(decided_at=None) | Q(judged_at__gt=F("decided_at")),
+        Q(decided_at=None) | Q(judged_at__gt=F("decided_at")) | Q(decided_id__in=revalued),
         Exists(Sample.objects.filter(batch=OuterRef("pk"))),
         crop__in=project.specifications.filter(in_use=True).values("crop"),
     )
@@ -52,7 +53,7 @@ def lots_of(project: Project, some: Iterable[Batch]) -> list[Lot]:
     ids = {batch: (batch.latest_id, batch.decided_id) for batch in some}  # type: ignore[attr-defined]
     reports = (
         LotReport.objects.defer("result")
-        .select_related("specification", "decided_by")
+        .select_related("specification", "decided_by", "freshness")
         .prefetch_related("versions__trait")
         .in_bulk({pk for pair in ids.values() for pk in pair if pk})
     )

@@ -141,10 +141,38 @@ class LotReport(models.Model):
     def save(self, **options: Any) -> None:
         if LotReport.objects.filter(pk=self.pk).exclude(decision="").exists():
             raise TypeError("a report never changes after its decision; judge the batch again")
+        is_new = self._state.adding
         super().save(**options)
+        if is_new:
+            Freshness.objects.create(report=self)
 
     def get_absolute_url(self) -> str:
         return reverse("reports:lot_report", args=[self.pk])
+
+    @property
+    def is_outdated(self) -> bool:
+        """For lists, which select `freshness`. One that is in doubt is not taken to be current."""
+        return bool(self.verdict) and (self.freshness.has_changed or self.freshness.is_in_doubt)
+
+
+class Freshness(models.Model):
+    """How a report compares with its evidence now. It is kept apart, since a report is frozen."""
+
+    project_path = "report__batch__project"
+
+    report = models.OneToOneField(LotReport, models.CASCADE)
+    values_sha256 = models.CharField(max_length=64, blank=True)  # when it was judged
+    doubts = models.PositiveIntegerField(default=0)  # changes that may have touched its evidence
+    doubts_settled = models.PositiveIntegerField(default=0)  # those that the flags allow for
+    has_changed = models.BooleanField(default=False)
+    have_values_changed = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"freshness of lot report {self.report_id}"
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.doubts > self.doubts_settled
 
 
 class Source(models.TextChoices):

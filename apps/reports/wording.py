@@ -23,10 +23,15 @@ STATUSES = {status.value: (str(status.label), tone) for status, tone in _TONES.i
 STATUSES[""] = ("No verdict yet", "waiting")
 
 
+def exported_verdict(verdict: str, is_outdated: bool) -> str:
+    """In the same cell, so that no filter on a sheet takes a stale pass for a pass."""
+    return f"outdated ({verdict})" if is_outdated else verdict
+
+
 def explanation_of(result: Result) -> str:
     findings = result["findings"]
     if result["obstacles"]:
-        return " ".join(["Its predictions cannot be relied on yet.", *result["obstacles"]])
+        return " ".join(["Its values cannot be relied on yet.", *result["obstacles"]])
     if result["verdict"] == Verdict.PASS:
         of_mean = result["specification"]["share"] is None
         estimates = [_estimate(result, at) for at in (range(len(findings)) if of_mean else [-1])]

@@ -76,6 +76,7 @@ class LotBrief(Worked):
     specification: int = Field(validation_alias="specification_id")
     models: list[ModelRef] = Field(validation_alias="versions")
     verdict: Choice[Verdict] | None
+    outdated: bool = Field(description="Its specification, values, models or alerts have changed.")
     explanation: str
     decision: Choice[Decision] | None
     is_override: bool
@@ -89,13 +90,16 @@ class LotBrief(Worked):
         return report.verdict or None
 
     @staticmethod
+    def resolve_outdated(report: LotReport) -> bool:
+        return report.is_outdated
+
+    @staticmethod
     def resolve_decision(report: LotReport) -> str | None:
         return report.decision or None
 
 
 class LotOut(LotBrief):
     result: dict[str, Any] | None = Field(description="Each limit's finding, and each fruit.")
-    outdated: bool = Field(description="Its specification, values, models or alerts have changed.")
 
     @staticmethod
     def resolve_outdated(report: LotReport) -> bool:
@@ -103,7 +107,7 @@ class LotOut(LotBrief):
 
 
 def _reports(request: MemberRequest) -> QuerySet[LotReport]:
-    reports = rows_of(request, LotReport).select_related("decided_by")
+    reports = rows_of(request, LotReport).select_related("decided_by", "freshness")
     return with_work(reports.prefetch_related("versions__trait"))
 
 
@@ -134,7 +138,7 @@ def list_lot_reports(
     verdict: Choice[Verdict] | None = None,
     decision: Choice[Decision] | None = None,
 ) -> Any:
-    """Newest first."""
+    """Newest first. Here a report is also `outdated` while a change is being checked."""
     reports, chosen = _reports(request).defer("result"), find_if_given(request, Batch, batch)
     return narrowed(reports, batch=chosen, verdict=verdict, decision=decision)
 

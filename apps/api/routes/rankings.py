@@ -16,6 +16,7 @@ from apps.api.work import BATCHES, OfBatches, with_work
 from apps.catalog.models import Batch
 from apps.reports import services
 from apps.reports.models import Ranking, Source
+from apps.reports.runs import withdrawn_models
 
 router = Routes(tags=["Genotypes"])
 
@@ -39,7 +40,12 @@ class RankingBrief(OfBatches):
     source: Choice[Source]
     check_variety: str
     models: list[ModelRef] = Field(validation_alias="versions")
+    withdrawn_models: list[int] = Field(description="Those since withdrawn. If any, rank again.")
     created_at: datetime
+
+    @staticmethod
+    def resolve_withdrawn_models(ranking: Ranking) -> list[int]:
+        return [version.pk for version in withdrawn_models(ranking)]
 
 
 class RankingOut(RankingBrief):
@@ -48,7 +54,7 @@ class RankingOut(RankingBrief):
 
 def _rankings(request: MemberRequest) -> QuerySet[Ranking]:
     rankings = request.project.rankings.select_related("trait")
-    return with_work(rankings.prefetch_related(BATCHES, "versions__trait"))
+    return with_work(rankings.prefetch_related(BATCHES, "versions__trait", "versions__changes"))
 
 
 @router.get("/rankings", response=list[RankingBrief])

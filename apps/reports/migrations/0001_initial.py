@@ -17,6 +17,97 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="LotReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "verdict",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("pass", "Pass"),
+                            ("fail", "Fail"),
+                            ("measure_more", "Measure more"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("explanation", models.TextField(blank=True)),
+                ("result", models.JSONField(null=True)),
+                ("evidence_sha256", models.CharField(blank=True, max_length=64)),
+                (
+                    "decision",
+                    models.CharField(
+                        blank=True,
+                        choices=[("signed_off", "Signed off"), ("held", "Held")],
+                        max_length=20,
+                    ),
+                ),
+                ("is_override", models.BooleanField(default=False)),
+                ("reason", models.TextField(blank=True)),
+                ("decided_at", models.DateTimeField(null=True)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="lot_reports",
+                        to="catalog.batch",
+                    ),
+                ),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "decided_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("versions", models.ManyToManyField(related_name="+", to="registry.modelversion")),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Freshness",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("values_sha256", models.CharField(blank=True, max_length=64)),
+                ("doubts", models.PositiveIntegerField(default=0)),
+                ("doubts_settled", models.PositiveIntegerField(default=0)),
+                ("has_changed", models.BooleanField(default=False)),
+                ("have_values_changed", models.BooleanField(default=False)),
+                (
+                    "report",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, to="reports.lotreport"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Ranking",
             fields=[
                 (
@@ -232,82 +323,14 @@ class Migration(migrations.Migration):
                 "ordering": ["-in_use", "crop", "name"],
             },
         ),
-        migrations.CreateModel(
-            name="LotReport",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "verdict",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("pass", "Pass"),
-                            ("fail", "Fail"),
-                            ("measure_more", "Measure more"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("explanation", models.TextField(blank=True)),
-                ("result", models.JSONField(null=True)),
-                ("evidence_sha256", models.CharField(blank=True, max_length=64)),
-                (
-                    "decision",
-                    models.CharField(
-                        blank=True,
-                        choices=[("signed_off", "Signed off"), ("held", "Held")],
-                        max_length=20,
-                    ),
-                ),
-                ("is_override", models.BooleanField(default=False)),
-                ("reason", models.TextField(blank=True)),
-                ("decided_at", models.DateTimeField(null=True)),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="lot_reports",
-                        to="catalog.batch",
-                    ),
-                ),
-                (
-                    "created_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "decided_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                ("versions", models.ManyToManyField(related_name="+", to="registry.modelversion")),
-                (
-                    "specification",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="reports",
-                        to="reports.specification",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
+        migrations.AddField(
+            model_name="lotreport",
+            name="specification",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="reports",
+                to="reports.specification",
+            ),
         ),
         migrations.AddConstraint(
             model_name="specification",

@@ -7,6 +7,7 @@ from django.utils.safestring import SafeString
 from apps.catalog.models import Batch
 from apps.monitoring.wording import STYLES
 from apps.reports import services
+from apps.reports.models import LotReport
 from apps.reports.wording import STATUSES, decision_words
 
 register = template.Library()
@@ -34,6 +35,16 @@ def lot_status(value: str) -> SafeString:
     """Of a verdict or a decision."""
     label, tone = STATUSES[value]
     return format_html('<span class="status {}">{}</span>', tone, label)
+
+
+@register.simple_tag
+def listed_verdict(report: LotReport) -> SafeString:
+    """For lists, where a verdict whose evidence has changed must not look like one that stands."""
+    if not report.is_outdated:
+        return lot_status(report.verdict)
+    state = "Being checked" if report.freshness.is_in_doubt else "Changed since"
+    label = STATUSES[report.verdict][0]
+    return format_html('<span class="status warning">{}: was “{}”</span>', state, label)
 
 
 @register.filter

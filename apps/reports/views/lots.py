@@ -18,7 +18,7 @@ from apps.reports import lot_fruit, lots, services
 from apps.reports.figures.lots import lot_figures
 from apps.reports.forms import DecisionForm
 from apps.reports.models import Decision, LotReport
-from apps.reports.wording import decision_words, finding_rows
+from apps.reports.wording import decision_words, exported_verdict, finding_rows
 from brixel.errors import InputError
 
 OTHER_REPORTS_SHOWN = 10
@@ -27,6 +27,7 @@ LOT_COLUMNS = [
     *(
         "open_drift_alert",
         "decision",
+        "decision_outdated",
         "override",
         "reason",
         "decided_by",
@@ -61,14 +62,16 @@ def _cells(lot: lots.Lot, project: Project) -> list[object]:
     cells = {"batch": batch.name, "open_drift_alert": lot.has_alert, "simulated": project.simulated}
     cells |= {name: getattr(batch, name) for name in ("lot", "crop", "harvest_date")}
     if latest := lot.latest:
-        cells |= {"specification": latest.specification.name, "verdict": latest.verdict}
         cells |= {
+            "specification": latest.specification.name,
+            "verdict": exported_verdict(latest.verdict, latest.is_outdated),
             "judged_at": latest.created_at,
             "models": "; ".join(map(str, latest.versions.all())),
         }
     if decided := lot.decided:
         cells |= {name: getattr(decided, name) for name in ("decision", "reason", "decided_at")}
         cells |= {"override": decided.is_override, "decided_by": str(decided.decided_by)}
+        cells["decision_outdated"] = decided.is_outdated
     return [cells.get(column) for column in LOT_COLUMNS]
 
 
@@ -87,7 +90,8 @@ def judge(request: MemberRequest, batch: Batch) -> HttpResponse:
 def lot_report(request: MemberRequest, report: LotReport) -> HttpResponseBase:
     if report.result and exports.is_wanted(request):
         name = f"{report.result['batch']['name']} lot report {report.pk}"
-        return exports.download(request, name, *lot_fruit.spreadsheet_of(report))
+        sheet = lot_fruit.spreadsheet_of(report, not services.is_current(report))
+        return exports.download(request, name, *sheet)
     return _page(request, report, DecisionForm())
 
 
@@ -110,13 +114,13 @@ def _page(request: MemberRequest, report: LotReport, form: DecisionForm) -> Http
     jobs = job_cards(report)
     report.refresh_from_db()
     batch = report.batch
-    others = batch.lot_reports.exclude(pk=report.pk).defer("result").select_related("specification")
+    others = batch.lot_reports.exclude(pk=report.pk).defer("result")
     context: dict[str, Any] = {
         "report": report,
         "batch": batch,
         "jobs": jobs,
         "form": form,
-        "others": others[:OTHER_REPORTS_SHOWN],
+        "others": others.select_related("specification", "freshness")[:OTHER_REPORTS_SHOWN],
         "specifications": services.specifications_for(batch),
     }
     if result := report.result:

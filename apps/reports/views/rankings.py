@@ -21,6 +21,7 @@ from apps.reports.figures import genotypes as figures
 from apps.reports.forms import RankingForm
 from apps.reports.linked_group import Row
 from apps.reports.models import Ranking
+from apps.reports.runs import withdrawn_models
 from apps.reports.services import start_ranking
 
 MOST_SIDE_BY_SIDE, USUAL_SIDE_BY_SIDE = 6, 4
@@ -68,7 +69,7 @@ def ranking_page(request: MemberRequest, ranking: Ranking) -> HttpResponseBase:
         return exports.download(request, str(ranking), *linked_group.spreadsheet_of(ranking))
     context = {"ranking": ranking, "trait": ranking.trait, "jobs": jobs, "result": ranking.result}
     if ranking.result:
-        context |= _group(request, ranking)
+        context |= _group(request, ranking) | {"withdrawn": withdrawn_models(ranking)}
     return render(request, "reports/ranking.html", context)
 
 

@@ -12,6 +12,7 @@ from apps.accounts.models import Project, User
 from apps.accounts.permissions import Role
 from apps.accounts.services import add_member
 from apps.catalog.models import Batch, Instrument, Pool, Sample, Trait
+from apps.jobs.services import enqueue
 from brixel import traits
 from brixel.errors import InputError
 from brixel.instrument import ScanSettings
@@ -122,10 +123,15 @@ def keeps_unit(trait: Trait, unit: str) -> bool:
     )
 
 
+@transaction.atomic
 def save_batch(batch: Batch, by: User | None) -> Batch:
     if batch.pk is None:
         batch.created_by = by
-    return audit.save_audited(batch, by)
+    crop = Batch.objects.filter(pk=batch.pk).values_list("crop", flat=True).first()
+    audit.save_audited(batch, by)
+    if crop not in (None, batch.crop) and batch.acquisitions.exists():
+        enqueue("predictions.predict_batch", batch, title=f"Predict {batch}", by=by)
+    return batch
 
 
 def save_sample(sample: Sample, by: User | None) -> Sample:

@@ -55,27 +55,34 @@ class Evidence:
         self.obstacles += [
             f"Scans have changed since {run.version} predicted this batch. Predict it again."
             for run in record.outdated
-            if (unread & self._scanned_by([run.version.instrument_id])).any()
+            if (unread & (self._last_day([run.version.instrument_id]) > 0)).any()
         ]
         for run in record.runs:
-            # Photos are often taken of more fruit than are scanned, and for other traits.
-            others = self.batch.project.instruments.exclude(kind=Instrument.Kind.PHOTO)
-            others = others.exclude(pk=run.version.instrument_id)
-            elsewhere = self._scanned_by(others.values_list("pk", flat=True)) | (
-                found.run != NO_RUN
-            )
-            if count := (unread & elsewhere & (record.run == NO_RUN)).sum():
+            if count := (unread & self._beyond(run, found)).sum():
                 self.obstacles.append(
                     f"{count} fruit were last scanned by another instrument than "
                     f"{run.version.instrument}, and a verdict takes its predictions of "
                     f"{record.trait} from one. Measure those fruit, or scan them all on one."
                 )
 
-    def _scanned_by(self, instruments: Iterable[int]) -> Array:
-        scanned = np.zeros(len(self.fruit.ids), dtype=bool)
+    def _beyond(self, run: Run, found: TraitRecord) -> Array:
+        """The fruit that another instrument scanned instead of the run's, or on a later day."""
+        own = run.version.instrument_id
+        # Photos are often taken of more fruit than are scanned, and for other traits.
+        spectral = self.batch.project.instruments.exclude(kind=Instrument.Kind.PHOTO)
+        scanned = self._last_day(spectral.exclude(pk=own).values_list("pk", flat=True)) > 0
+        rivals = self.batch.runs.filter(version__trait=found.trait)
+        last = self._last_day(set(rivals.values_list("version__instrument", flat=True)))
+        overtaken = last > self._last_day([own])
+        return np.where(found.run == run.pk, overtaken, scanned | (found.run != NO_RUN))
+
+    def _last_day(self, instruments: Iterable[int]) -> Array:
+        """On which any of them scanned each fruit, as an ordinal; 0 for never."""
+        last = np.zeros(len(self.fruit.ids), dtype=int)
         for instrument in instruments:
-            scanned[list(self.fruit.last_scanned[self.batch.pk, instrument])] = True
-        return scanned
+            for at, day in self.fruit.last_scanned[self.batch.pk, instrument].items():
+                last[at] = max(last[at], day)
+        return last
 
     @property
     def batch_facts(self) -> dict[str, Any]:

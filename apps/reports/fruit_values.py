@@ -155,8 +155,8 @@ class FruitValues:
         for version in dict.fromkeys(run.version for run in outdated):
             names = listed(run.batch for run in outdated if run.version == version)
             notes.append(
-                f"Scans have changed since {version} predicted {names}, so those predictions "
-                "are not used."
+                f"Scans have changed since {version} ({version.instrument}) predicted {names}, "
+                "so those predictions are not used."
             )
         return [run for run in allowed if run.pk not in self._outdated], outdated, notes
 

@@ -55,6 +55,11 @@ def run_summary(run: Run) -> dict[str, Any]:
     }
 
 
+@register.filter
+def misfit(run: Run) -> str:
+    return results.misfit_of(run)
+
+
 @register.inclusion_tag("predictions/distribution.html")
 def run_distribution(run: Run) -> dict[str, Any]:
     return {"figure": json.dumps(distribution_figure(run, summary_now(run)), cls=PlotlyJSONEncoder)}

@@ -17,7 +17,7 @@ from apps.files.services import scratch_folder
 from apps.jobs.services import cancel, retry
 from apps.predictions.services import earlier_batches, predict_batch
 from apps.predictions.tables import reported_values
-from apps.registry.services import promote, roll_back
+from apps.registry.services import promote, retire, roll_back
 from apps.reports.services import is_current
 from brixel.simulate import write_point_spectra
 from tests.web.deciding import judged, ranked, read, scanned, specification, sweet, trial
@@ -107,6 +107,16 @@ def test_a_lot_is_not_judged_on_one_instruments_part(lab, second, has_model):
     assert judged(lab, easy).verdict == "pass"
 
 
+def test_old_predictions_do_not_stand_in_for_later_ones_that_were_withdrawn(lab, second):
+    scan(lab, lab.spectrometer)
+    Acquisition.objects.update(taken_at=LONG_AGO)
+    version = in_production(lab, point_model(), second)
+    scan(lab, second, seed=3)
+    retire(version, "It reads high", lab.admin)
+    report = judged(lab, specification(lab, brix_low=2))
+    assert "30 fruit were last scanned by another instrument" in report.explanation
+
+
 def test_a_run_of_withdrawn_scans_does_not_win(lab, second):
     in_production(lab, point_model(), second)
     scan(lab, second)
@@ -130,7 +140,7 @@ def test_a_restored_models_run_of_replaced_scans_is_left_out_and_offered_again(l
     assert list(earlier_batches(restored)) == [lab.batch]
 
 
-def test_a_model_of_another_crop_feeds_nothing(lab):
+def test_a_model_of_another_crop_feeds_nothing_and_the_right_one_predicts(lab, client_of):
     scanned(lab)
     wanted = specification(lab, brix_low=2)
     lab.project.specifications.update(crop="tomato")
@@ -139,6 +149,14 @@ def test_a_model_of_another_crop_feeds_nothing(lab):
     report = judged(lab, wanted)
     assert report.verdict == "measure_more"
     assert "is not a model for tomato" in report.result["notes"][0]
+    assert "is not a model for tomato" in client_of(lab.qa).get(lab.batch.get_absolute_url()).text
+    in_production(lab, point_model(), lab.spectrometer)
+    for crop in "pear", "tomato":
+        lab.batch.crop = crop
+        save_batch(lab.batch, lab.breeder)
+        work()
+    report = judged(lab, wanted)
+    assert (report.verdict, report.versions.get().crop) == ("pass", "tomato")
 
 
 def test_a_model_in_another_unit_feeds_nothing(lab):

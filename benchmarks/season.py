@@ -33,7 +33,7 @@ def _measure(folder: Path) -> None:
     from benchmarks.season_pages import compare_pages
 
     # Servers and workers open the data folder's own database, so that is the large one.
-    small, large = folder / "small.sqlite3", Path(settings.DATABASES["default"]["NAME"])
+    small, large = folder / "small.sqlite3", Path(str(settings.DATABASES["default"]["NAME"]))
     use_database(folder / "start.sqlite3")
     call_command("migrate", verbosity=0)
     season = Season()

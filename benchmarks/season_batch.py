@@ -88,7 +88,7 @@ def _journey(
     ):
         with timed(view):
             file = client.get(reverse(view, args=[row.pk]) + query)
-            assert "Content-Disposition" in file and sum(map(len, file)), view
+            assert "Content-Disposition" in file and file.getvalue(), view
     return dict(seconds), max(memory_mb(pid, "VmHWM") for pid in _children())
 
 

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from apps.acquisitions.moving import delete_fruit
 from apps.api.tokens import issue
@@ -97,7 +98,10 @@ class Season(DemoLab):
         assert not failed, list(failed.values_list("title", "error"))
 
     def _varied(self, number: int) -> dict[str, str]:
-        rows = {"studies.study": self.project.studies, "registry.modelversion": self.versions}
+        rows: dict[str, QuerySet[Any]] = {
+            "studies.study": self.project.studies.all(),
+            "registry.modelversion": self.versions,
+        }
         last = {table: own.aggregate(n=Max("number"))["n"] for table, own in rows.items()}
         return {f"{table}.number": str(n + 1) for table, n in last.items()} | {
             "catalog.batch.lot": f"'L{number}'",

@@ -114,7 +114,8 @@ def _last_residuals(version: ModelVersion) -> list[tuple[str, Any]]:
     read = current_reports().filter(version=version, residuals__isnull=False)
     last = current_reports().filter(pk__in=list(read.values_list("pk", flat=True)[:CHART_BATCHES]))
     found, points = [], 0
-    for batch, residuals in last.values_list("batch__name", "residuals").iterator():
+    rows: Iterable[tuple[str, Any]] = last.values_list("batch__name", "residuals").iterator()
+    for batch, residuals in rows:
         found.append((batch, residuals))
         if (points := points + len(residuals["residual"])) >= CHART_POINTS:
             break

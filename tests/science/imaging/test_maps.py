@@ -62,7 +62,9 @@ def test_pixel_intervals_cover_nine_in_ten(case, rig, tmp_path):
     rig = replace(rig, scan=pairs[0][0].view.scan.settings.scan)
     for seed in (12, 13, 14):
         write_scans(tmp_path / "calibration", 40, rig, seed=seed)
-        pairs += maps_of(study(tmp_path / "calibration", Plan(folds=3)).model, tmp_path / "new", rig)
+        pairs += maps_of(
+            study(tmp_path / "calibration", Plan(folds=3)).model, tmp_path / "new", rig
+        )
     half_widths = np.concatenate([e.uncertainty[e.cover == Cover.MEASURED] for e, _ in pairs])
     covered = np.abs(errors(pairs, lambda each: each.values)) <= half_widths
     assert 0.85 <= covered.mean() <= 0.95

@@ -11,5 +11,6 @@ INSTALLED_APPS = [
     *INSTALLED_APPS[: INSTALLED_APPS.index("apps.catalog") + 1],
     "tests.web.background",
 ]
+TEMPLATES = []  # their tags read from the apps left out
 ROOT_URLCONF = __name__
 urlpatterns = []

@@ -41,7 +41,7 @@ MAP_ORDERS = VALUE_ORDERS | {
 }
 
 
-class _WithReadings(ModelIterable):  # type: ignore[type-arg]
+class _WithReadings(ModelIterable):
     """It works as rows are fetched, so a page pays only for the fruit that it shows."""
 
     def __iter__(self) -> Iterator[Prediction]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Max, QuerySet
+from django.utils import timezone
 
 from apps.acquisitions.moving import delete_fruit
 from apps.api.tokens import issue
@@ -136,7 +137,13 @@ class Season(DemoLab):
     def _lot(self, name: str, by: Instrument, write: Callable[..., object]) -> Batch:
         write = partial(write, fruit=FRUIT_PER_LOT + DELETED_PER_LOT, seed=len(name), prefix="L")
         batch = self.upload(name, by, write)
-        delete_fruit(list(batch.samples.all()[:DELETED_PER_LOT]), self.admin)
+        spoilt = list(batch.samples.all()[:DELETED_PER_LOT])
+        if batch.drift_reports.open_alerts().exists():  # as if deleted before the alert was raised
+            batch.samples.filter(name__in=[f.name for f in spoilt]).update(
+                deleted_at=timezone.now()
+            )
+        else:
+            delete_fruit(spoilt, self.admin)
         reading = Reading.objects.filter(sample__in=batch.samples.all(), trait=self.brix)[0]
         correct_reading(reading, reading.value + 0.1, self.admin, "Misread")
         self.wait()

@@ -210,9 +210,8 @@ def test_a_signed_report_outlasts_changes_to_its_fruit_and_keeps_its_batch(lab, 
     deciding.read(lab, lab.batch, deciding.sweet())
     report = decide(deciding.judged(lab, deciding.specification(lab)), "signed_off", lab.qa)
     signed = lab.batch.lot_reports.values().get()
-    fruit = list(lab.batch.samples.all())
-    move_fruit(fruit[:5], target, lab.breeder)
-    delete_fruit(fruit[5:10], lab.breeder)
+    deciding.read(lab, target, [5.0], names=["Late"])
+    move_fruit(list(target.samples.all()), lab.batch, lab.breeder)
     predicting.work()
     assert lab.batch.lot_reports.values().get(pk=signed["id"]) == signed
     assert not is_current(report)

@@ -17,7 +17,7 @@ from apps.catalog.services import NewSample, add_samples, save_instrument
 from apps.jobs.models import Queue
 from apps.monitoring.alerts import latest_reports, recent_verdicts
 from apps.monitoring.figures import report_plots
-from apps.monitoring.services import save_report
+from apps.monitoring.services import acknowledge, save_report
 from apps.monitoring.transfers import start_fit
 from apps.predictions.services import predict_batch
 from apps.registry.services import promote
@@ -149,6 +149,7 @@ def test_a_scan_that_the_model_cannot_read_does_not_stop_the_report(lab, tmp_pat
 
 def test_deleted_fruit_leave_the_next_report(lab, v1):
     batch = arrive(lab, fruit=14)
+    acknowledge(report_of(batch), "Two were bruised", lab.qa)
     fruit = list(batch.samples.filter(name__in=["S-000", "S-001"]))
     for change, left in (delete_fruit, 12), (restore_fruit, 14):
         change(fruit, lab.breeder)

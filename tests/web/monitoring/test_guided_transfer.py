@@ -54,6 +54,8 @@ def test_a_filled_sheet_repairs_the_model(lab, v1, qa, admin, table_at, tmp_path
     fit = transfer.fits.get()
     v2 = fit.candidate
     assert (v2.number, v2.state, v2.origin, v2.parent) == (2, "candidate", "transfer", v1)
+    assert {(f.batch, f.name) for f in v2.own_fruit.all()} == {(batch, r["sample"]) for r in sheet}
+    assert fit.result["parent"]["sha256"] == v1.file_id
     methods = {row["method"]: row for row in table_at(fit.get_absolute_url())}
     tried = {name for name, row in methods.items() if row["rmse"]}
     assert tried == {"auto", "none", "bias", "slope-bias", "ss-pfce", "residual", "new", "pooled"}

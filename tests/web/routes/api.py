@@ -81,7 +81,7 @@ CALLS = [
     Call("add_samples", MEMBERS, "batch", given(samples=[{"name": "New"}])),
     Call("get_sample", MEMBERS, "sample"),
     Call("change_sample", BREEDER, "sample", given(plot="7")),
-    Call("delete_batch", BREEDER, "later", status=204),
+    Call("delete_batch", BREEDER, "scanned", status=204),
     Call("list_deleted_batches"),
     Call("restore_batch", BREEDER, "deleted_batch", status=204),
     Call("move_sample", BREEDER, "sample", rows(batch="scanned")),

@@ -5,7 +5,7 @@ from brixel_site.demo.second_season import second_season
 from tests.web.calibrated import finish_jobs
 
 
-def test_the_demos_second_season_drifts_and_is_repaired_once(db, monkeypatch):
+def test_the_demos_second_season_drifts_and_is_repaired_once(db, client, monkeypatch):
     monkeypatch.setattr(DemoLab, "wait", lambda lab: finish_jobs())
     lab = DemoLab()
     second_season(lab)
@@ -23,6 +23,10 @@ def test_the_demos_second_season_drifts_and_is_repaired_once(db, monkeypatch):
         (2, "Second season, week 2"): "ok",
         (2, "Second season, week 3"): "ok",
     }
-    assert open_alerts(lab.project).get().batch.name == "Second season, week 2"
+    alerted = open_alerts(lab.project).get().batch
+    assert alerted.name == "Second season, week 2"
+    client.force_login(lab.members["qa"])
+    shown = client.get(alerted.get_absolute_url()).text
+    assert "Another version drifted" in shown and "Do not rely on these" not in shown
     comparison = Comparison.objects.get()
     assert comparison.first.in_production and comparison.result["difference"]["high"] < 0

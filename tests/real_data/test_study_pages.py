@@ -30,6 +30,8 @@ def test_pages_agree_with_the_command_line(data, tmp_path, request, name, fruit,
 
     arguments = [str(path), "--trait", "brix", "--out", str(tmp_path / "m.brixel"), "--json"]
     printed = json.loads(CliRunner().invoke(calibrate, arguments).stdout)["validation"]
+    for words in "grade", "method":
+        assert shown.pop(words) == printed.pop(words)
     assert shown == pytest.approx(printed, rel=1e-6)
     assert shown["fruit"] == fruit
     assert shown["rmse"] < most

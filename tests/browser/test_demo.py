@@ -151,12 +151,12 @@ def test_each_layer_has_its_own_picture_and_legend(page, fruit):
         "unaveraged": "each pixel alone",
         "distance": "1 is the limit",
         "mask": "Achene or glint",
-        "shape": "Calyx",
+        "shape": "Lighter is more reflective",
     }.items():
         page.get_by_role("radio", name=name).check()
         image = drawn(page, f"3d {name}")
         assert all(differs(image, other) for other in seen)
-        expect(page.locator(".legend")).to_contain_text(legend)
+        expect(page.locator("div.legend")).to_contain_text(legend)
         seen.append(image)
 
 

@@ -72,7 +72,7 @@ def share_interval(lot: Summary, bounds: list[Bound]) -> Interval:
     means = lot.mean + noise[..., 0] / np.sqrt(lot.units)
     means += np.sqrt([d.mean_variance for d in lot.doubts]) * rng.standard_normal((_DRAWS, count))
     freedom = np.array([doubt.error.fruit - 2 if doubt.error else 1 for doubt in lot.doubts])
-    scatter = [d.predicted_share for d in lot.doubts] * freedom
+    scatter = np.array([d.predicted_share for d in lot.doubts]) * freedom
     scatter = scatter / rng.chisquare(freedom, (_DRAWS, count))
     shares = np.array(
         [

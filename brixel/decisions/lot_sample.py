@@ -113,7 +113,7 @@ def lot_sample(traits: dict[str, TraitValues], with_pools: bool) -> LotSample:
     readings = np.column_stack([_readings(each, with_pools) for each in given])
     unshrunk = np.column_stack([_unshrunk(each) for each in given])
     values = np.where(np.isnan(readings), unshrunk, readings)
-    rows = np.isfinite(values).all(axis=1)
+    rows = np.asarray(np.isfinite(values).all(axis=1))
     outside = np.column_stack([each.outside for each in given])
     unknown = int(np.sum(~rows & (np.isfinite(values) | outside).all(axis=1)))
     values, is_predicted = values[rows], np.isnan(readings[rows])

@@ -72,7 +72,7 @@ def rank_genotypes(data: Observations, check: str = "") -> Ranking:
     differences = estimator.against(names.tolist().index(check)) if check in names else {}
     plain = np.bincount(genotype, data.value) / np.bincount(genotype)
     replicates, batches = (_distinct(genotype, of) for of in (levels[PLOT], batch))
-    order = np.lexsort(([-estimate.value for estimate in estimates], group))
+    order = np.lexsort((-np.array([estimate.value for estimate in estimates]), group))
     ranks = np.arange(len(order)) - np.searchsorted(group[order], group[order]) + 1
     ranked = [
         Ranked(

@@ -70,7 +70,9 @@ def _ground(booth: Booth, x: np.ndarray, y: np.ndarray, pixel_mm: float) -> np.n
 
 
 def _disc(image: np.ndarray, depth_mm: np.ndarray, blur_mm: float, rgb: Sequence[float]) -> None:
-    image += np.clip(depth_mm / blur_mm + 0.5, 0, 1)[..., None] * (np.float32(rgb) - image)
+    image += np.clip(depth_mm / blur_mm + 0.5, 0, 1)[..., None] * (
+        np.array(rgb, np.float32) - image
+    )
 
 
 def _paint(

@@ -33,7 +33,7 @@ _redis = urlsplit(_required("BRIXEL_REDIS_URL"))
 _redis_password = quote(_required("BRIXEL_REDIS_PASSWORD", 12), safe="")
 CELERY_BROKER_URL = _redis._replace(netloc=f":{_redis_password}@{_redis.netloc}").geturl()
 # A page never waits for the broker, and a worker waits for ever.
-CELERY_BROKER_TRANSPORT_OPTIONS = {
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, float] = {
     "max_retries": 0,
     "socket_connect_timeout": 2,
     "socket_timeout": 5,

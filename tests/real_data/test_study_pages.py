@@ -12,6 +12,7 @@ from brixel.cli.calibrate import calibrate
 from tests.web.conftest import client_of, lab, own_file_store, run_jobs  # noqa: F401
 
 
+@pytest.mark.django_db
 @pytest.mark.parametrize(
     ("name", "fruit", "most"),
     [("peach_spectra_brix.csv", 50, 2.0), ("grape_cabernet.csv", 150, 1.15)],

@@ -14,7 +14,8 @@ from apps.jobs.services import enqueue
 from apps.monitoring.mail import recipients
 from apps.monitoring.models import DriftReport, Verdict
 from apps.predictions.models import Run
-from apps.registry.models import ModelVersion, State
+from apps.predictions.results import was_live
+from apps.registry.models import ModelVersion
 from brixel.errors import InputError
 
 REPORT_JOB, AFTER_MAPS_JOB, MAIL_JOB = (
@@ -50,13 +51,12 @@ def save_report(run: Run, findings: dict[str, Any], as_of: datetime) -> None:
     if previous and previous.run_id == run.pk and previous.findings() == findings:
         return
     run.version.refresh_from_db(fields=["state"])
-    is_relied_on = run.version.in_production or run.version_state == State.PRODUCTION
     report = DriftReport(
         run=run,
         batch=run.batch,
         version=run.version,
         created_at=as_of,
-        is_alert=findings["verdict"] == Verdict.DRIFT and is_relied_on,
+        is_alert=findings["verdict"] == Verdict.DRIFT and was_live(run),
         evidence={key: part for key, part in findings.items() if key not in _COLUMNS},
         **{key: findings[key] for key in _COLUMNS},
     )

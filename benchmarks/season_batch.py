@@ -20,7 +20,8 @@ from apps.catalog.models import Batch, Instrument
 from apps.catalog.services import save_batch
 from apps.files.services import scratch_folder
 from apps.jobs.models import State
-from apps.reports.services import judge_batch, start_ranking
+from apps.reports.services import judge_batch
+from apps.reports.trials import start_ranking
 from benchmarks.season_database import Season, write_cubes, write_spectra
 from benchmarks.timing import memory_mb
 from brixel.simulate import Crop

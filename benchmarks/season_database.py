@@ -26,6 +26,7 @@ from apps.monitoring.transfers import start_fit, start_transfer
 from apps.predictions.services import export_map
 from apps.registry.comparing import start_comparison
 from apps.reports import services as reports
+from apps.reports import trials
 from apps.reports.models import Decision, Specification
 from apps.studies.services import start_study
 from benchmarks.season_copies import Traces, move_back
@@ -64,7 +65,7 @@ class Season(DemoLab):
         self.specification = reports.save_specification(terms, self.qa)
         self._calibrate()
         # Made now and run again later, so that it has the same address in each database.
-        self._ranking = reports.start_ranking(self.brix, "strawberry", self.admin)
+        self._ranking = trials.start_ranking(self.brix, "strawberry", self.admin)
         self.wait()
         self._traces = {name: Traces(name) for name in _KINDS}
         for name, work in _KINDS.items():
@@ -87,8 +88,8 @@ class Season(DemoLab):
                     days = SEASON_DAYS * number / batches
                     self._traces[kind].copy(f"{kind} {number}", days, self._varied(number))
         assert Sample.objects.count() == FRUIT_PER_LOT * batches
-        self._ranking.batches.set(reports.trial_batches(self.project, "strawberry"))
-        enqueue(reports.RANK_JOB, self._ranking, title="Rank the season", by=self.admin)
+        self._ranking.batches.set(trials.trial_batches(self.project, "strawberry"))
+        enqueue(trials.RANK_JOB, self._ranking, title="Rank the season", by=self.admin)
         self.wait()
 
     def wait(self) -> None:
@@ -171,7 +172,7 @@ class Season(DemoLab):
         study = start_study(lots[:1], self.handheld, ["brix"], self.admin, Plan("pls", folds=3))
         self.wait()
         start_comparison(self.versions.get(result__study=study), self.version, lots, self.admin)
-        reports.start_ranking(self.brix, "strawberry", self.admin, batches=lots)
+        trials.start_ranking(self.brix, "strawberry", self.admin, batches=lots)
         self.wait()
 
     def _transfer(self, name: str) -> None:

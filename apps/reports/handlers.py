@@ -14,7 +14,8 @@ from apps.reports import freshness
 from apps.reports.drift import CHECK_JOBS, check_jobs
 from apps.reports.evidence import Evidence
 from apps.reports.models import Freshness, LotReport, Ranking
-from apps.reports.services import JUDGE_JOB, RANK_JOB
+from apps.reports.services import JUDGE_JOB
+from apps.reports.trials import RANK_JOB
 from apps.reports.wording import explanation_of
 
 _MOST_TURNS = 5

@@ -20,7 +20,8 @@ from apps.predictions.services import export_map
 from apps.registry.comparing import start_comparison
 from apps.registry.services import promote
 from apps.reports.models import Decision, Specification
-from apps.reports.services import decide, judge_batch, save_specification, start_ranking
+from apps.reports.services import decide, judge_batch, save_specification
+from apps.reports.trials import start_ranking
 from brixel.simulate import write_scans
 from tests.web import calibrated, predicting
 from tests.web.routes.table import PASSWORD

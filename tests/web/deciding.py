@@ -7,7 +7,7 @@ from apps.catalog.readings import NewReading, add_readings
 from apps.catalog.services import NewSample, add_samples
 from apps.files.services import scratch_folder
 from apps.monitoring.models import DriftReport
-from apps.reports import services
+from apps.reports import services, trials
 from apps.reports.models import Specification
 from brixel.simulate import Crop, write_point_spectra
 from tests.web.calibrated import new_batch
@@ -94,7 +94,7 @@ def trial(lab, name, means, fruit=6):
 
 def ranked(lab, **options):
     brix = lab.project.traits.get(key="brix")
-    ranking = services.start_ranking(brix, "strawberry", lab.breeder, **options)
+    ranking = trials.start_ranking(brix, "strawberry", lab.breeder, **options)
     work()
     ranking.refresh_from_db()
     assert ranking.result, lab.project.jobs.first().error

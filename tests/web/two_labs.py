@@ -31,7 +31,8 @@ from apps.monitoring.transfers import start_fit, start_transfer
 from apps.predictions.services import export_map, predict_batch
 from apps.registry.services import promote
 from apps.reports.models import Specification
-from apps.reports.services import judge_batch, save_specification, start_ranking
+from apps.reports.services import judge_batch, save_specification
+from apps.reports.trials import start_ranking
 from brixel.pipelines.plan import Plan
 from brixel.simulate import write_scans
 from tests.web import calibrated, predicting

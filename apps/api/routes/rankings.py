@@ -14,7 +14,7 @@ from apps.api.router import Routes
 from apps.api.schemas import Body, Choice, Id, ModelRef
 from apps.api.work import BATCHES, OfBatches, with_work
 from apps.catalog.models import Batch
-from apps.reports import services
+from apps.reports import trials
 from apps.reports.models import Ranking, Source
 from apps.reports.runs import withdrawn_models
 
@@ -69,7 +69,7 @@ def start_ranking(request: MemberRequest, body: RankingIn) -> Any:
     """Across batches, allowing for batch effects, plots and the models' errors."""
     options = body.model_dump(exclude={"trait", "batches"})
     trait, batches = trait_with_key(request, body.trait), find_all(request, Batch, body.batches)
-    ranking = services.start_ranking(trait, by=request.user, batches=batches, **options)
+    ranking = trials.start_ranking(trait, by=request.user, batches=batches, **options)
     return get_ranking(request, ranking.pk)
 
 

@@ -22,7 +22,7 @@ from apps.reports.forms import RankingForm
 from apps.reports.linked_group import Row
 from apps.reports.models import Ranking
 from apps.reports.runs import withdrawn_models
-from apps.reports.services import start_ranking
+from apps.reports.trials import start_ranking
 
 MOST_SIDE_BY_SIDE, USUAL_SIDE_BY_SIDE = 6, 4
 OTHER_GROUPS_SHOWN = 20

@@ -1,7 +1,7 @@
 """A specification, a lot that waits for QA's decision, and a ranking of the trial."""
 
 from apps.accounts.permissions import Role
-from apps.reports import services
+from apps.reports import services, trials
 from apps.reports.models import Specification
 from brixel.errors import InputError
 from brixel_site.demo.lab import DemoLab
@@ -24,4 +24,4 @@ def decisions(lab: DemoLab) -> None:
     if not project.rankings.exists():
         check = min(lot.samples.values_list("genotype", flat=True), default="")
         brix = project.traits.get(key="brix")
-        services.start_ranking(brix, lot.crop, lab.members[Role.BREEDER], check_variety=check)
+        trials.start_ranking(brix, lot.crop, lab.members[Role.BREEDER], check_variety=check)

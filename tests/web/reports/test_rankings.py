@@ -6,7 +6,7 @@ from django.utils import timezone
 from apps.catalog.readings import NewReading, add_readings
 from apps.catalog.services import NewSample, add_samples
 from apps.predictions.models import Prediction
-from apps.reports.services import start_ranking
+from apps.reports.trials import start_ranking
 from brixel.errors import InputError
 from brixel.simulate import Crop, genotype_means
 from tests.web.calibrated import new_batch

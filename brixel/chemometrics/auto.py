@@ -7,7 +7,7 @@ ones whose errors differ keeps the gain without the luck.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from brixel.chemometrics.recipe import Recipe, Term, positions_after
 from brixel.chemometrics.reduction import gaussian_kernel
 from brixel.chemometrics.regression import MAX_LANDMARKS, KernelRidge, whitening
 from brixel.model import Member, blend
+from brixel.parallel import ordered_map
 from brixel.progress import Progress, silent, within
 from brixel.spectra import Array
 
@@ -46,6 +47,7 @@ SHORTLIST = 70
 MEMBERS = 16  # from each of the two ways of weighing
 FEW_MEMBERS = 6  # in a large study
 CLIP_SD = 2.5
+ROWS_FOR_THREADS = 80  # with fewer, threads mostly wait for the interpreter
 
 Chain = tuple[Term, ...]  # the pretreatments that make one view
 Scores = dict[Recipe, Scored]
@@ -137,10 +139,22 @@ class _Views:
         return X
 
     def scored(self, recipes: list[Recipe], y: Array, groups: Array, progress: Progress) -> Scores:
-        leave_out, scored = LeaveOut(y, groups), {}
-        whitened = None
-        for number, recipe in enumerate(recipes):
-            progress(number / len(recipes), "Comparing pretreatments and windows")
+        leave_out = LeaveOut(y, groups)
+
+        def score(run: list[Recipe]) -> Scores:
+            return _Views(self.X, self.positions)._scored(run, leave_out)
+
+        # Recipes that start alike share their pretreatments, so they stay on one thread.
+        runs = [list(run) for _, run in groupby(recipes, lambda recipe: recipe.terms[:2])]
+        scored: Scores = {}
+        for part in (ordered_map if len(y) >= ROWS_FOR_THREADS else map)(score, runs):
+            scored |= part
+            progress(len(scored) / len(recipes), "Comparing pretreatments and windows")
+        return scored
+
+    def _scored(self, recipes: list[Recipe], leave_out: LeaveOut) -> Scores:
+        scored, whitened = {}, None
+        for recipe in recipes:
             X, model = self.after(recipe.terms[:-1]), recipe.terms[-1].build(self.positions, 0)
             if not isinstance(model, KernelRidge):
                 scored[recipe] = leave_out.of_features(X)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from apps.accounts.models import Project
-from apps.monitoring.models import DriftReport
+from apps.monitoring.models import DriftReport, Fit, Verdict
 from apps.predictions.models import Run
 from apps.registry.models import ModelVersion
 
@@ -15,6 +15,15 @@ RECENT = 10
 def current_reports() -> QuerySet[DriftReport]:
     """One for each version and batch, the latest harvest first."""
     return _listed(DriftReport.objects.filter(is_current=True))
+
+
+def telling_reports() -> QuerySet[DriftReport]:
+    """Batches that made a version, or set its limits, can speak against it but never for it."""
+    transferred = Fit.objects.filter(
+        candidate=OuterRef("version"), transfer__batches=OuterRef("batch")
+    )
+    is_independent = ~Q(verdict=Verdict.TOO_FEW) & ~Exists(transferred)
+    return current_reports().filter(Q(verdict=Verdict.DRIFT) | is_independent)
 
 
 def open_alerts(project: Project) -> QuerySet[DriftReport]:

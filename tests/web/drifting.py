@@ -16,9 +16,9 @@ from tests.web.predicting import RIG, in_production, point_model
 NEW_SEASON = Crop(season=1.5)
 
 
-def write_unread(path, fruit=40, crop=NEW_SEASON, seed=2, rig=RIG):
+def write_unread(path, fruit=40, crop=NEW_SEASON, seed=2, rig=RIG, **naming):
     """A table of spectra alone. Returns the readings of Brix that it leaves out, by fruit."""
-    write_point_spectra(path, fruit, rig, crop, seed)
+    write_point_spectra(path, fruit, rig, crop, seed, **naming)
     with path.open(encoding="utf-8") as table:
         rows = list(csv.DictReader(table))
     header = [name for name in rows[0] if name not in ("brix", "ta")]

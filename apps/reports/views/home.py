@@ -12,7 +12,7 @@ from apps.accounts.permissions import GRANTS, Can, Role
 from apps.catalog.models import Batch
 from apps.jobs.models import Job
 from apps.jobs.models import State as JobState
-from apps.monitoring.alerts import current_reports, open_alerts
+from apps.monitoring.alerts import current_reports, open_alerts, telling_reports
 from apps.monitoring.history import marks_of
 from apps.monitoring.models import DriftReport
 from apps.pages import exports
@@ -62,7 +62,7 @@ def _breeder(request: MemberRequest) -> dict[str, Any]:
 def _qa(request: MemberRequest) -> dict[str, Any]:
     project = request.project
     waiting, alerts = lots.lot_batches(project, lots.TO_REVIEW), open_alerts(project)
-    live = current_reports().filter(batch__project=project, version__state=State.PRODUCTION)
+    live = telling_reports().filter(batch__project=project, version__state=State.PRODUCTION)
     plotted = live.values_list("pk", flat=True)[:REPORTS_PLOTTED]
     return {
         "lots": lots.lots_of(project, waiting[:ROWS_SHOWN]),

@@ -69,8 +69,19 @@ def test_a_filled_sheet_repairs_the_model(lab, v1, qa, admin, table_at, tmp_path
     own = report_of(batch, v2)
     assert (own.counts["fitted"], own.counts["readings"]) == (20, 0)
     assert any("cannot vouch for it" in reason for reason in own.reasons)
+    home = qa.get(reverse("reports:home", args=[lab.project.pk]))
+    assert [line["text"] for line in home.context["reliability"]["data"]] == [["Week 3"]]
     read(lab, later)
     assert report_of(later, v1).verdict == "drift" != report_of(later, v2).verdict
+
+
+def test_the_fruit_that_made_a_version_do_not_show_as_its_reliability(lab, v1, qa):
+    calibration = arrive(lab, "Calibration", crop=Crop(), seed=1, prefix="C")
+    new = arrive(lab)
+    own = report_of(calibration)
+    assert own.counts["fitted"] == 40 and "past_limits" in own.checks
+    home = qa.get(reverse("reports:home", args=[lab.project.pk]))
+    assert [line["text"] for line in home.context["reliability"]["data"]] == [[new.name]]
 
 
 def test_readings_typed_into_the_sheet_are_checked_and_a_new_sheet_passes_over_them(lab, v1, qa):

@@ -10,7 +10,7 @@ from functools import cached_property
 from django.utils.dateparse import date_re, parse_date
 
 from apps.accounts.models import User
-from apps.catalog.models import Batch, Sample
+from apps.catalog.models import Batch
 from apps.catalog.readings import AddedReadings, NewReading, add_readings
 from apps.catalog.services import NewSample, add_samples, save_batch
 from brixel.errors import InputError
@@ -56,7 +56,7 @@ class Delivery:
         found = self.find(name)
         return found if found and found in self.stored_names else name
 
-    def write_samples(self, by: User | None, source: str) -> dict[str, Sample]:
+    def write_samples(self, by: User | None, source: str) -> dict[str, int]:
         if self.is_new:
             save_batch(self.batch, by)
         return add_samples(self.batch, self.samples, by, source)

@@ -23,7 +23,7 @@ from apps.acquisitions.point_import import NewPoints, plan_points
 from apps.acquisitions.scan_import import NewGroup, plan_scans
 from apps.acquisitions.segmenting import Segmented, segment
 from apps.acquisitions.table_rows import deliver_readings
-from apps.catalog.models import Batch, Sample
+from apps.catalog.models import Batch
 from apps.catalog.readings import NewReading
 from apps.catalog.services import NewSample, save_instrument
 from brixel.errors import InputError
@@ -101,7 +101,7 @@ class Arrival:
 
     def write_tables(
         self, by: User | None
-    ) -> tuple[dict[Delivery, dict[str, Sample]], dict[str, Any]]:
+    ) -> tuple[dict[Delivery, dict[str, int]], dict[str, Any]]:
         """The fruit and readings. Returns each batch's fruit, and what to tell the user."""
         samples, results = {}, []
         for delivery in self.deliveries:

@@ -10,7 +10,6 @@ from apps.acquisitions.contents import Contents
 from apps.acquisitions.destinations import Delivery
 from apps.acquisitions.models import Acquisition, AcquisitionFile, PointScan
 from apps.acquisitions.outlining import Outlined, outline
-from apps.catalog.models import Sample
 from apps.catalog.services import NewSample
 from brixel.errors import InputError
 from brixel.formats.problems import Problems
@@ -94,7 +93,7 @@ def outline_all(
 def save_photos(
     photos: dict[NewPhoto, dict[str, Any]],
     contents: Contents,
-    samples: dict[Delivery, dict[str, Sample]],
+    samples: dict[Delivery, dict[str, int]],
 ) -> None:
     """Each with the fields that outlining gave it."""
     upload = contents.upload
@@ -111,7 +110,8 @@ def save_photos(
         for p, row in pairs
     )
     PointScan.objects.bulk_create(
-        PointScan(acquisition=row, sample=samples[p.delivery][p.sample], row=0) for p, row in pairs
+        PointScan(acquisition=row, sample_id=samples[p.delivery][p.sample], row=0)
+        for p, row in pairs
     )
 
 

@@ -14,7 +14,7 @@ from apps.acquisitions.overview import overview_of
 from apps.acquisitions.point_values import on_one_axis, read_values, store_values, stored_table
 from apps.acquisitions.table_rows import Row, deliver_scanned, rows_of
 from apps.catalog.bulk import insert_rows
-from apps.catalog.models import Instrument, Sample
+from apps.catalog.models import Instrument
 from brixel.errors import InputError
 from brixel.spectra import Spectra
 
@@ -41,10 +41,10 @@ class NewPoints:
             values=store_values(spectra.values),
         )
 
-    def save(self, acquisition: Acquisition, samples: dict[str, Sample]) -> None:
+    def save(self, acquisition: Acquisition, samples: dict[str, int]) -> None:
         acquisition.save()
         columns: dict[str, list[Any]] = {
-            "sample": [samples[row.sample].pk for row in self.rows],
+            "sample_id": [samples[row.sample] for row in self.rows],
             "row": list(range(len(self.rows))),
             "region": [row.region for row in self.rows],
             "taken_at": [row.taken_at for row in self.rows],

@@ -59,11 +59,11 @@ def save_redone(redone: Redone, by: User | None) -> None:
         Acquisition.objects.filter(pk__in=sides).update(confirmed_at=None, confirmed_by=None)
 
 
-def _deleted_fruit(scan: Acquisition) -> dict[str, Sample]:
+def _deleted_fruit(scan: Acquisition) -> dict[str, int]:
     """By name. Segmenting finds them again, and must not bring them back as new fruit."""
     seen = View.objects.filter(acquisition__in=scan.sides).values("sample")
     deleted = Sample.with_deleted.filter(pk__in=seen).exclude(deleted_at=None)
-    return {sample.name: sample for sample in deleted}
+    return dict(deleted.values_list("name", "pk"))
 
 
 def _apexes(side: Acquisition, changed: Mapping[str, str]) -> dict[str, str]:

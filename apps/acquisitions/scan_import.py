@@ -11,7 +11,6 @@ from apps.acquisitions.models import OF_LIVE_FRUIT, Acquisition, AcquisitionFile
 from apps.acquisitions.naming import Known, history_of
 from apps.acquisitions.opening import layout_of
 from apps.acquisitions.segmenting import Segmented, Side
-from apps.catalog.models import Sample
 from brixel.imaging.numbering import tray_and_side
 from brixel.pipelines.scans import sides_together
 from brixel.scan import Scan
@@ -34,7 +33,7 @@ class NewGroup:
         return [scan.side for scan in self.scans]
 
     def save(
-        self, segmented: list[Segmented], contents: Contents, samples: dict[str, Sample]
+        self, segmented: list[Segmented], contents: Contents, samples: dict[str, int]
     ) -> list[Acquisition]:
         saved: list[Acquisition] = []
         for new, result in zip(self.scans, segmented, strict=True):

@@ -12,7 +12,6 @@ import numpy as np
 from apps.acquisitions.models import Acquisition, View
 from apps.acquisitions.naming import Known, name_fruit
 from apps.acquisitions.overview import overview_of
-from apps.catalog.models import Sample
 from apps.files.models import StoredFile
 from apps.files.services import store
 from brixel.formats.extract_file import write_extract
@@ -64,12 +63,12 @@ class Segmented:
     def names(self) -> list[str]:
         return [view.place["name"] for view in self.views]
 
-    def save(self, acquisition: Acquisition, samples: dict[str, Sample]) -> None:
+    def save(self, acquisition: Acquisition, samples: dict[str, int]) -> None:
         for name, value in self.facts.items():
             setattr(acquisition, name, value)
         acquisition.save()
         for view, name in zip(self.views, self.names, strict=True):
-            view.acquisition, view.sample = acquisition, samples[name]
+            view.acquisition, view.sample_id = acquisition, samples[name]
             view.revision = acquisition.revision
             view.settings, view.height_offset_px = (
                 acquisition.settings,

@@ -8,7 +8,7 @@ from django.db import connections, models, router
 
 
 def insert_rows(template: models.Model, columns: Mapping[str, Sequence[Any]]) -> None:
-    """Rows like `template`, but for the fields in `columns`; a foreign key's column holds ids.
+    """Rows like `template`, but for `columns`, which are named as attributes: `sample_id`.
 
     Ten times as fast as `bulk_create`, which builds and prepares an object for every row.
     """
@@ -17,11 +17,15 @@ def insert_rows(template: models.Model, columns: Mapping[str, Sequence[Any]]) ->
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
 
     def prepared(field: models.Field) -> Any:
-        if field.name not in columns:
-            return repeat(field.get_db_prep_save(getattr(template, field.attname), connection))
+        default = getattr(template, field.attname)
+        usual = field.get_db_prep_save(default, connection)
+        if (values := columns.get(field.attname)) is None:
+            return repeat(usual)
         if isinstance(field, models.JSONField | models.DateTimeField):
-            return [field.get_db_prep_save(value, connection) for value in columns[field.name]]
-        return columns[field.name]
+            return [
+                usual if v == default else field.get_db_prep_save(v, connection) for v in values
+            ]
+        return values
 
     quote = connection.ops.quote_name
     names = ", ".join(quote(str(field.column)) for field in fields)

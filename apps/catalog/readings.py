@@ -27,7 +27,7 @@ from brixel.spectra import REGIONS, WHOLE
 READINGS_JOB = "monitoring.readings_changed"
 NAMES_SHOWN = 10
 LARGEST_READING = 1e12  # far past any trait, and far short of what overflows a sum of squares
-_SLOT = ("sample", "pool", "trait", "region", "replicate")
+_SLOT = ("sample_id", "pool_id", "trait_id", "region", "replicate")
 
 
 @dataclass(frozen=True)

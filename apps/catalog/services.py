@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -11,6 +12,7 @@ from apps.accounts import audit
 from apps.accounts.models import Project, User
 from apps.accounts.permissions import Role
 from apps.accounts.services import add_member
+from apps.catalog.bulk import insert_rows
 from apps.catalog.models import Batch, Instrument, Pool, Sample, Trait
 from apps.jobs.services import enqueue
 from brixel import traits
@@ -18,6 +20,11 @@ from brixel.errors import InputError
 from brixel.instrument import ScanSettings
 
 _FACTS = ["genotype", "plot", "weight_g", "temperature_c"]
+_COLUMNS = ["name", *_FACTS, "descriptions", "pool_id"]
+_FIELDS = {field.attname: field for field in Sample._meta.concrete_fields}
+_BLANK = {column: _FIELDS[column].get_default() for column in _COLUMNS}
+
+_Row = dict[str, Any]  # a fruit's columns
 
 
 @dataclass(frozen=True)
@@ -143,70 +150,66 @@ def save_sample(sample: Sample, by: User | None) -> Sample:
 @transaction.atomic
 def add_samples(
     batch: Batch, new: Iterable[NewSample], by: User | None, source: str = ""
-) -> dict[str, Sample]:
-    """Add the fruit that the batch lacks, and return all its fruit by name.
+) -> dict[str, int]:
+    """Add the fruit that the batch lacks, and return the ids of all its fruit by name.
 
     A name may come again. What it states fills blanks and never overwrites.
     """
-    samples = {sample.name: sample for sample in batch.samples.all()}
-    pools = {pool.name: pool for pool in batch.pools.all()}
-    changed = {}
+    # Plain rows, because a model object for each would take most of a large upload's time.
+    rows: dict[str, _Row] = {row["name"]: row for row in batch.samples.values("id", *_COLUMNS)}
+    pools = dict(batch.pools.values_list("name", "pk"))
+    added, filled = [], {}
     for stated in new:
-        if stated.name not in samples:
-            samples[stated.name] = changed[stated.name] = Sample(batch=batch, name=stated.name)
-        sample = samples[stated.name]
-        if _fill_blanks(sample, stated) | _join_pool(sample, stated.pool, pools, source):
-            changed[stated.name] = sample
-    for sample in changed.values():
-        _check_fields(sample, source)
-    added = [sample for sample in changed.values() if sample.pk is None]
-    filled = [sample for sample in changed.values() if sample.pk is not None]
-    Sample.objects.bulk_create(added)
-    Sample.objects.bulk_update(filled, [*_FACTS, "descriptions", "pool"], batch_size=200)
+        if (row := rows.get(stated.name)) is None:
+            row = rows[stated.name] = _BLANK | {"name": _checked(stated, "name", source)}
+            added.append(row)
+        is_changed = _fill_blanks(row, stated, source)
+        if stated.pool:
+            if stated.pool not in pools:
+                pools[stated.pool] = batch.pools.create(name=stated.pool).pk
+            is_changed |= _join_pool(row, stated.pool, pools, source)
+        if is_changed and "id" in row:
+            filled[stated.name] = row
     if added:
+        insert_rows(Sample(batch=batch), {key: [row[key] for row in added] for key in _COLUMNS})
         summary = f"Added {len(added)} fruit to {batch}"
         audit.record(by, "samples.added", batch, summary, source=source)
     if filled:
+        samples = [Sample(**row) for row in filled.values()]
+        Sample.objects.bulk_update(samples, _COLUMNS[1:], batch_size=200)
         summary = f"Filled in details of {len(filled)} fruit in {batch}"
         audit.record(by, "samples.described", batch, summary, source=source)
-    return samples
+    return dict(batch.samples.values_list("name", "pk"))
 
 
-def _fill_blanks(sample: Sample, stated: NewSample) -> bool:
+def _fill_blanks(row: _Row, stated: NewSample, source: str) -> bool:
     facts = {
-        fact: value
+        fact: _checked(stated, fact, source)
         for fact in _FACTS
-        if getattr(sample, fact) in ("", None)
-        and (value := getattr(stated, fact)) not in ("", None)
+        if (value := getattr(stated, fact)) not in ("", None)
         and value == value  # NaN is how tables say "not stated"
+        and row[fact] in ("", None)
     }
-    descriptions = {
-        name: text
-        for name, text in stated.descriptions.items()
-        if text and name not in sample.descriptions
-    }
-    for fact, value in facts.items():
-        setattr(sample, fact, value)
-    sample.descriptions |= descriptions
-    return bool(facts or descriptions)
+    known = row["descriptions"]
+    if fresh := {name: t for name, t in stated.descriptions.items() if t and name not in known}:
+        facts["descriptions"] = known | fresh
+    row |= facts
+    return bool(facts)
 
 
-def _join_pool(sample: Sample, name: str, pools: dict[str, Pool], source: str) -> bool:
-    if not name:
+def _join_pool(row: _Row, name: str, pools: dict[str, int], source: str) -> bool:
+    if row["pool_id"] == pools[name]:
         return False
-    if name not in pools:
-        pools[name] = Pool.objects.create(batch=sample.batch, name=name)
-    if sample.pool_id == pools[name].pk:
-        return False
-    if sample.pool_id is not None:
-        raise InputError(f"fruit {sample} is in {sample.pool}, so cannot join pool {name}", source)
-    sample.pool = pools[name]
+    if row["pool_id"] is not None:
+        own = Pool.with_deleted.get(pk=row["pool_id"])
+        raise InputError(f"fruit {row['name']} is in {own}, so cannot join pool {name}", source)
+    row["pool_id"] = pools[name]
     return True
 
 
-def _check_fields(sample: Sample, source: str) -> None:
+def _checked(stated: NewSample, name: str, source: str) -> Any:
     try:
-        sample.clean_fields(exclude=["batch", "pool"])  # each would cost a query
+        return _FIELDS[name].clean(getattr(stated, name), None)
     except ValidationError as error:
-        causes = "; ".join(f"{name}: {texts[0]}" for name, texts in error.message_dict.items())
-        raise InputError(f"fruit '{sample.name[:40]}': {causes}", source) from error
+        cause = f"fruit '{stated.name[:40]}': {name}: {error.messages[0]}"
+        raise InputError(cause, source) from error

@@ -61,7 +61,9 @@ def pair(
         _list_rows(fruit, intake.spectra, intake.spectra_files)
     for stand_ins in apart:
         _list_rows(fruit, stand_ins, [""] * len(stand_ins))
-    intake.fruit = [replace(f, known=f.sample.casefold() in known_ids) for f in fruit.values()]
+    intake.fruit = list(fruit.values())
+    for each in intake.fruit:
+        each.known = each.sample.casefold() in known_ids
 
 
 def _scanned(scan: Scan, heights: str) -> Fruit:

@@ -3,6 +3,7 @@
 With BRIXEL_PROFILE=server, `server_settings` replaces some of these.
 """
 
+import gc
 import hashlib
 import os
 from importlib.resources import files
@@ -16,6 +17,10 @@ from csp.constants import NONE, SELF, UNSAFE_INLINE
 from brixel_site import installation
 
 env = environ.Env()
+
+# A full collection walks all of Django and SciPy. At the usual rate, those walks take a third of
+# the time that a large table needs to be stored or exported.
+gc.set_threshold(700, 10, 100)
 
 DATA_DIR = installation.create_private(installation.data_folder())
 # Beside the stored files, so that moving or linking between the two copies nothing.

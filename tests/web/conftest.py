@@ -7,11 +7,12 @@ from django.test import Client
 from apps.accounts.permissions import Role
 from apps.accounts.services import add_member, create_user
 from apps.catalog.models import Batch, Instrument
-from apps.catalog.services import NewSample, add_samples, save_batch, save_instrument, start_project
+from apps.catalog.services import NewSample, save_batch, save_instrument, start_project
 from apps.jobs import leases
 from apps.jobs.execution import run_handler
 from apps.jobs.models import Queue
 from brixel.progress import silent
+from tests.web.fruit import added_fruit
 from tests.web.routes.table import MARKUP, PASSWORD
 
 
@@ -54,7 +55,7 @@ def lab(db):
 @pytest.fixture
 def fruit(lab):
     """Three fruit of the lab's batch, by name."""
-    return add_samples(lab.batch, [NewSample(name) for name in ("1", "2", "007")], lab.breeder)
+    return added_fruit(lab.batch, [NewSample(name) for name in ("1", "2", "007")], lab.breeder)
 
 
 @pytest.fixture

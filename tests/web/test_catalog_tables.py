@@ -21,6 +21,7 @@ from brixel.formats.table import read_spectra
 from brixel.simulate import Rig, write_scans
 from tests.web import predicting
 from tests.web.calibrated import new_batch
+from tests.web.fruit import added_fruit
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def trial(lab):
         NewSample("S2", "Élan", "10", pool="A"),
         NewSample("007", "Albion", "1", weight_g=30),
     ]
-    fruit = add_samples(lab.batch, new, None)
+    fruit = added_fruit(lab.batch, new, None)
     readings = [NewReading("brix", value, "S10") for value in (8, 9)]
     add_readings(lab.batch, [*readings, NewReading("brix", 11, pool="A")], None)
     return fruit
@@ -121,7 +122,7 @@ def test_every_list_has_a_fixed_cost_and_a_file(lab, client):
             delete_batch(new_batch(lab, name), None)
             for batch in (new_batch(lab, name), lab.batch):
                 new = [NewSample(name, pool=name), NewSample("gone")]
-                delete_fruit([add_samples(batch, new, None)["gone"]], None)
+                delete_fruit([added_fruit(batch, new, None)["gone"]], None)
                 add_readings(batch, [NewReading(f"trait {name}", 1, name)], None)
             lab.project.instruments.create(name=name, kind="hyperspectral")
             member = add_member(lab.project, create_user(name, None), "qa", None)

@@ -18,6 +18,7 @@ from brixel.errors import InputError
 from brixel.simulate import Rig, write_point_spectra, write_scans, write_tray
 from tests.web import deciding, photographed, predicting
 from tests.web.calibrated import measure, new_batch
+from tests.web.fruit import added_fruit
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def target(lab):
 @pytest.fixture
 def pooled(lab):
     new = [NewSample("1", pool="A"), NewSample("2", pool="A"), NewSample("3")]
-    fruit = add_samples(lab.batch, new, None)
+    fruit = added_fruit(lab.batch, new, None)
     add_readings(lab.batch, [NewReading("brix", 9.0, pool="A")], None)
     return list(fruit.values())
 
@@ -134,7 +135,7 @@ def test_a_pool_moves_and_is_deleted_only_whole(lab, target, pooled):
 
 def test_a_deleted_pools_reading_does_not_pass_to_its_namesake(lab, pooled):
     delete_fruit(pooled[:2], None)
-    namesake = add_samples(lab.batch, [NewSample("9", pool="A")], None)["9"]
+    namesake = added_fruit(lab.batch, [NewSample("9", pool="A")], None)["9"]
     assert not readings_of(lab.batch).exists()
     with pytest.raises(InputError, match="two pools named A"):
         restore_fruit(pooled[:1], None)
@@ -175,7 +176,7 @@ def test_deleted_fruit_feed_nothing_until_restored(lab, client_of):
     assert client.get(fruit.get_absolute_url()).status_code == 404
     counts = dict(client.get(reverse("catalog:traits", args=[lab.project.pk])).context["traits"])
     assert sum(counts.values()) == Reading.objects.exclude(sample=fruit).count() > 0
-    namesake = add_samples(lab.batch, [NewSample(fruit.name)], None)[fruit.name]
+    namesake = added_fruit(lab.batch, [NewSample(fruit.name)], None)[fruit.name]
     with pytest.raises(InputError, match=f"two fruit named {fruit}"):
         restore_fruit([fruit], None)
     delete_fruit([namesake], None)

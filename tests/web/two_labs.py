@@ -24,7 +24,7 @@ from apps.api.tokens import issue
 from apps.catalog.editing import delete_batch
 from apps.catalog.models import Batch, Instrument
 from apps.catalog.readings import readings_of
-from apps.catalog.services import NewSample, add_samples, save_batch, save_instrument, start_project
+from apps.catalog.services import NewSample, save_batch, save_instrument, start_project
 from apps.files.services import scratch_folder
 from apps.jobs.services import jobs_of
 from apps.monitoring.transfers import start_fit, start_transfer
@@ -36,6 +36,7 @@ from apps.reports.trials import start_ranking
 from brixel.pipelines.plan import Plan
 from brixel.simulate import write_scans
 from tests.web import calibrated, predicting
+from tests.web.fruit import added_fruit
 from tests.web.routes.table import PASSWORD
 
 FOREIGN = "Faraway"  # in the names of their instruments, batches and specification
@@ -129,7 +130,7 @@ def _calibrate(lab):
     lab.retired.refresh_from_db()
     lab.sample, lab.reading = lab.batch.samples.last(), readings_of(lab.batch).first()
     lab.trait = lab.live.trait
-    lab.pool = add_samples(lab.batch, [NewSample("P1", pool="P")], lab.admin)["P1"].pool
+    lab.pool = added_fruit(lab.batch, [NewSample("P1", pool="P")], lab.admin)["P1"].pool
 
 
 def _drift(lab):
@@ -172,7 +173,7 @@ def _decide(lab):
 def _delete(lab):
     lab.deleted_batch = calibrated.new_batch(lab, f"{lab.label} deleted")
     delete_batch(lab.deleted_batch, lab.admin)
-    lab.deleted_sample = add_samples(lab.batch, [NewSample("Deleted")], lab.admin)["Deleted"]
+    lab.deleted_sample = added_fruit(lab.batch, [NewSample("Deleted")], lab.admin)["Deleted"]
     delete_fruit([lab.deleted_sample], lab.admin)
     calibrated.finish_jobs()
 

@@ -149,7 +149,7 @@ def add_samples(request: MemberRequest, id: int, body: SamplesIn) -> Any:
     """All or nothing. For a fruit that is there already, it fills blanks and never overwrites."""
     new = [services.NewSample(**sample.stated()) for sample in body.samples]
     samples = services.add_samples(find(request, Batch, id), new, request.user)
-    return {"ids": {sample.name: samples[sample.name].pk for sample in new}}
+    return {"ids": {sample.name: samples[sample.name] for sample in new}}
 
 
 @router.get("/samples/{int:id}", response=SampleOut)

@@ -6,7 +6,7 @@ import numpy as np
 from apps.acquisitions import services, transfer
 from apps.acquisitions.models import Acquisition, AcquisitionFile, View
 from apps.acquisitions.overview import overview_of
-from apps.catalog.services import NewSample, add_samples
+from apps.catalog.services import NewSample
 from apps.files.services import scratch_folder, store
 from apps.jobs import leases
 from apps.jobs.execution import run_handler
@@ -14,6 +14,7 @@ from apps.jobs.models import Queue
 from brixel.progress import silent
 from brixel.spectra import Axis
 from tests.web import predicting
+from tests.web.fruit import added_fruit
 from tests.web.photographed import LEFT, photo_camera, write_photo
 from tests.web.routes.table import BREEDER, MARKUP, MEMBERS, Route, batch, project
 
@@ -51,7 +52,7 @@ def tray_view(lab):
     AcquisitionFile.objects.create(acquisition=scan, path=MARKUP, stored=stored)
     files = dict.fromkeys(("extract", "local_spectra", "shape", "portrait", "steps"), stored)
     return View.objects.create(
-        acquisition=scan, sample=add_samples(lab.batch, [NewSample(MARKUP)], None)[MARKUP],
+        acquisition=scan, sample=added_fruit(lab.batch, [NewSample(MARKUP)], None)[MARKUP],
         revision=1, settings={}, height_offset_px=[0, 0],
         place={"name": MARKUP, "line": 4, "sample": 4}, **files,
     )  # fmt: skip

@@ -1,13 +1,14 @@
 from apps.acquisitions.moving import delete_fruit
 from apps.catalog.editing import delete_batch
 from apps.catalog.readings import NewReading, add_readings, correct_reading, readings_of
-from apps.catalog.services import NewSample, add_samples, trait_for
+from apps.catalog.services import NewSample, trait_for
+from tests.web.fruit import added_fruit
 from tests.web.routes.table import ADMIN, BREEDER, MARKUP, MEMBERS, Route, batch, project
 
 
 def sample(lab):
     stated = NewSample(MARKUP, genotype=MARKUP, pool=MARKUP, descriptions={"note": MARKUP})
-    return [add_samples(lab.batch, [stated], lab.admin)[MARKUP].pk]
+    return [added_fruit(lab.batch, [stated], lab.admin)[MARKUP].pk]
 
 
 def measured_batch(lab):

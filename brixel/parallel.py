@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
@@ -31,7 +32,7 @@ def ordered_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
         return
     pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_pool_thread, "inside", True))
     running: deque[Future[Result]] = deque()
-    with _blas().limit(limits=1):
+    with single_threaded_blas():
         try:
             for item in items:
                 running.append(pool.submit(work, item))
@@ -41,6 +42,11 @@ def ordered_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
                 yield running.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """Also for small products: BLAS threads spin on after one, and take a core from what follows."""
+    return _blas().limit(limits=1)
 
 
 @cache

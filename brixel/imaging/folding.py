@@ -13,6 +13,7 @@ import numpy as np
 
 from brixel.chemometrics.estimator import divided, transformed
 from brixel.chemometrics.pretreatment import MSC, SNV, BandRange
+from brixel.parallel import single_threaded_blas
 from brixel.spectra import Array
 
 Readout = Callable[[Array], Array]  # from (spectra, bands) to (spectra,) or (spectra, outputs)
@@ -103,7 +104,8 @@ class SharedPass:
 def _folded(
     bands: Array, head: Readout | None, tail: Readout, width: int, scatter: str | None = None
 ) -> Folded:
-    probed = tail(np.eye(width + 1, width)).reshape(width + 1, -1)  # the last row is all zero
+    with single_threaded_blas():
+        probed = tail(np.eye(width + 1, width)).reshape(width + 1, -1)  # the last row is all zero
     matrix, offset = (probed[:-1] - probed[-1]).T, probed[-1][:, None]
     return Folded(bands, head, scatter, matrix.astype(np.float32), offset.astype(np.float32))
 

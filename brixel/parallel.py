@@ -45,7 +45,7 @@ def ordered_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
 
 
 def single_threaded_blas() -> AbstractContextManager[object]:
-    """Also for small products: BLAS threads spin on after one, and take a core from what follows."""
+    """Also for small products: BLAS threads spin on after one, and so take a core from others."""
     return _blas().limit(limits=1)
 
 

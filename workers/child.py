@@ -27,7 +27,7 @@ def main() -> None:
             print(json.dumps(message), file=replies, flush=True)
 
     django.setup()
-    from django.db import connections
+    from django.db import close_old_connections
 
     from apps.jobs.execution import execute
     from apps.jobs.models import Job
@@ -36,10 +36,11 @@ def main() -> None:
     load_handlers()  # the slow imports, paid before anyone is waiting
     while True:
         job_id, attempt = orders.get()
+        close_old_connections()
         job = Job.objects.get(pk=job_id)
         job.attempt = attempt  # ours, whatever the row says by now
         execute(job, lambda share, step: send([share, step]))
-        connections.close_all()
+        close_old_connections()
         send(None)
 
 

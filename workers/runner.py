@@ -34,6 +34,8 @@ class Runner:
 
     def drain(self) -> None:
         """Run jobs until none waits. Returns at once if another thread is already doing so."""
+        if self._busy.locked():  # spares each wake-up a new connection to the database
+            return
         try:
             self._drain()
         except (OperationalError, InterfaceError) as error:  # the sweeper will wake us again

@@ -10,7 +10,7 @@ from brixel.chemometrics.estimator import transformed
 from brixel.chemometrics.metrics import USABLE_RPD, Validation
 from brixel.chemometrics.space import ScoreSpace
 from brixel.spectra import Array, Axis
-from brixel.traits import trait_label
+from brixel.traits import standard_trait, trait_label
 
 OK, CAUTION, OUTSIDE = STATUSES = ("ok", "caution", "outside")
 
@@ -105,7 +105,11 @@ class Model:
     @property
     def verdict(self) -> str:
         figures, trait = self.validation, trait_label(self.trait)
-        error = f"{figures.rmse:.3g} {self.unit}".strip()
+        standard = standard_trait(self.trait)
+        digits = f".{standard.decimals + 1}f" if standard else ".3g"
+        error, reach = (
+            f"{x:{digits}} {self.unit}".strip() for x in (figures.rmse, self.half_width)
+        )
         if not figures.fruit:
             return (
                 f"This model is not validated: {figures.method}. Its error is unknown, and its "
@@ -124,7 +128,7 @@ class Model:
             )
         return (
             f"This model is {figures.grade} (RPD {figures.rpd:.2f}). On fruit that it had not "
-            f"seen, its typical error was {error}, and 9 in 10 were within {self.half_width:.3g}."
+            f"seen, its typical error was {error}, and 9 in 10 were within {reach}."
         )
 
     def predict(self, X: Array) -> Array:

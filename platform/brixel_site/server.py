@@ -31,7 +31,8 @@ def run_server(folder: Path, host: str, port: int, on_ready: Callable[[str], Non
     """
     if installation.is_server():
         raise InputError("this is the embedded profile's command; unset BRIXEL_PROFILE")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in signal.SIGINT, signal.SIGTERM:  # a shell's background jobs inherit SIGINT ignored
+        signal.signal(stop, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
         installation.sole_use(folder),

@@ -110,7 +110,7 @@ def _at_pixels(
     half_width: Array,
 ) -> tuple[Array, Array, Array]:
     """Values, half widths and cover. A patch with no estimate lends nothing to its neighbours."""
-    spread = partial(to_pixels, size=patches.size, shape=measured.shape)
+    spread = partial(to_pixels, size=patches.size, shape=measured.shape, rotates=view.scan.rotates)
     usable = averaged.known & ~averaged.outside
     weight = spread(usable)
     cover = _cover(view, measured, spread(averaged.known) > 0.5, weight > 0.5)

@@ -53,17 +53,18 @@ class PatchSummer:
         return by_row @ self._into_columns
 
 
-def to_pixels(grid: Array, size: tuple[int, int], shape: tuple[int, ...]) -> Array:
-    """Interpolate between the centres of patches."""
+def to_pixels(grid: Array, size: tuple[int, int], shape: tuple[int, ...], rotates: bool) -> Array:
+    """Interpolate between the centres of patches. In a rotation the last line meets the first."""
     if size == (1, 1):
         return grid.astype(np.float32)
-    by_line, by_sample = (
-        np.maximum(1 - np.abs(_centres(pixels, step, patches)[:, None] - np.arange(patches)), 0)
-        for pixels, step, patches in zip(shape, size, grid.shape, strict=True)
-    )
-    return by_line.astype(np.float32) @ (grid @ by_sample.T).astype(np.float32)
+    by_line = _weights(shape[0], size[0], len(grid), rotates)
+    by_sample = _weights(shape[1], size[1], grid.shape[1], wraps=False)
+    return by_line.T @ (grid.astype(np.float32) @ by_sample)
 
 
-def _centres(pixels: int, step: int, patches: int) -> Array:
-    """Each pixel's position, counted in patches."""
-    return np.clip((np.arange(pixels) + 0.5) / step - 0.5, 0, patches - 1)
+def _weights(pixels: int, step: int, patches: int, wraps: bool) -> Array:
+    """Each patch's share in each pixel."""
+    at, centres = np.arange(pixels) + 0.5, (np.arange(patches) + 0.5) * step
+    period = pixels if wraps else None
+    shares = [np.interp(at, centres, alone, period=period) for alone in np.eye(patches)]
+    return np.array(shares, np.float32)

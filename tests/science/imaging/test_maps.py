@@ -9,6 +9,7 @@ from scipy.stats import chi2
 from brixel.errors import InputError
 from brixel.imaging.fruit_map import Cover, map_fruit
 from brixel.imaging.noise import pixel_noise
+from brixel.imaging.patches import to_pixels
 from brixel.pipelines.plan import Plan
 from brixel.simulate import Crop, Rig, write_scans
 from tests.science.imaging.scan_files import rms, study, views, whole_scan
@@ -132,3 +133,13 @@ def test_a_scan_of_another_type_is_refused_by_name(model, tmp_path):
     write_scans(tmp_path, 1, Rig(scan="rotation"))
     with pytest.raises(InputError, match=r"S-000.hdr: it is a rotation scan"):
         map_fruit(model, views(tmp_path)[0])
+
+
+@pytest.mark.parametrize("lines", [120, 121, 122])
+def test_a_rotation_has_no_seam_where_its_last_line_meets_its_first(lines):
+    def wave(line):
+        return np.sin(2 * np.pi * line / lines)[:, None]
+
+    grid = wave(np.arange(0, lines, 3) + 1)
+    found = to_pixels(grid, (3, 1), (lines, 1), rotates=True)
+    np.testing.assert_allclose(found, wave(np.arange(lines)), atol=0.02)

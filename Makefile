@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 # Where PostgreSQL, Redis, an S3 server, the proxy and Compose are installed, for tests only.
 SERVERS ?= .venv/servers
@@ -39,7 +40,7 @@ accuracy: .venv/installed-dev
 
 # Needs uv.
 lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra dev --universal --python-version $(PYTHON_VERSION) --upgrade \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 # Needs micromamba.

@@ -29,7 +29,7 @@ class PlainModel:
             X = savgol_filter(X, 9, 2, deriv=self.derivative, axis=1)
         return X
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "PlainModel":
+    def fit(self, X: np.ndarray, y: np.ndarray) -> PlainModel:
         self.pls = PLSRegression(self.components, scale=False).fit(self.pretreat(X), y)
         self.precision = np.linalg.inv(np.atleast_2d(np.cov(self.pls.x_scores_.T)))
         return self

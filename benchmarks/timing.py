@@ -5,12 +5,10 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
-
-Result = TypeVar("Result")
+from typing import NamedTuple
 
 
-def best_time(work: Callable[[], Result], repeats: int = 3) -> tuple[float, Result]:
+def best_time[Result](work: Callable[[], Result], repeats: int = 3) -> tuple[float, Result]:
     """The shortest of several runs in seconds, and what the last one returned."""
     seconds = []
     for _ in range(repeats):

@@ -56,7 +56,7 @@ class Cube:
         return ~np.isin(np.arange(self.bands), self.bad_bands)
 
     @cached_property
-    def dark_frames(self) -> "Cube | None":
+    def dark_frames(self) -> Cube | None:
         """The lines that a Specim camera recorded with its shutter closed, after the scene."""
         if not self.lines_after:
             return None
@@ -94,7 +94,7 @@ class Level(Cube):
     value: float = 0.0
 
     @classmethod
-    def of(cls, cube: Cube, value: float) -> "Level":
+    def of(cls, cube: Cube, value: float) -> Level:
         return cls(**{field.name: getattr(cube, field.name) for field in fields(Cube)}, value=value)
 
     @cached_property

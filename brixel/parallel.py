@@ -7,12 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MAX_THREADS = 8  # past this, memory bandwidth and the interpreter lock set the pace
 _pool_thread = threading.local()
@@ -24,7 +20,9 @@ def thread_count() -> int:
     return max(1, int(os.environ.get("BRIXEL_THREADS", min(cores or 1, MAX_THREADS))))
 
 
-def ordered_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def ordered_map[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
     """Like `map`, with few results held at a time. Work inside the work stays on its thread."""
     threads = min(thread_count(), len(items))
     if threads < 2 or getattr(_pool_thread, "inside", False):

@@ -35,7 +35,7 @@ class Readings:
     def __len__(self) -> int:
         return len(self.sample)
 
-    def take(self, rows: Array) -> "Readings":
+    def take(self, rows: Array) -> Readings:
         columns = ("sample", "batch", "region", "pool", "lines")
         return replace(
             self,

@@ -36,21 +36,21 @@ class Axis:
         unit = "" if self.unit == "band" else f" {self.unit}"
         return f"{len(self)} bands, {self.values[0]:g} to {self.values[-1]:g}{unit}"
 
-    def take(self, bands: Array | slice) -> "Axis":
+    def take(self, bands: Array | slice) -> Axis:
         return Axis(self.values[bands], self.unit)
 
-    def in_unit(self, unit: AxisUnit) -> "Axis":
+    def in_unit(self, unit: AxisUnit) -> Axis:
         """Wavelengths as wavenumbers or the reverse, in the same order. Band numbers stay."""
         if {self.unit, unit} != {"nm", "cm-1"}:
             return self
         return Axis(1e7 / np.maximum(self.values, 1e-9), unit)
 
-    def require_same_kind(self, wanted: "Axis", source: str = "") -> None:
+    def require_same_kind(self, wanted: Axis, source: str = "") -> None:
         given, needed = ("photos" if a.unit == "feature" else "spectra" for a in (self, wanted))
         if given != needed:
             raise InputError(f"it holds {given}, and the model was calibrated on {needed}", source)
 
-    def locate(self, wanted: "Axis", source: str = "") -> Array:
+    def locate(self, wanted: Axis, source: str = "") -> Array:
         """Index on this axis of each wanted band. Nothing is resampled."""
         self.require_same_kind(wanted, source)
         own = self.in_unit(wanted.unit)

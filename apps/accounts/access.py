@@ -6,7 +6,7 @@ A model reaches its project through a `project` field, or names the way in `proj
 
 from collections.abc import Callable
 from functools import cache, reduce, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
@@ -16,7 +16,6 @@ from django.shortcuts import get_object_or_404
 from apps.accounts.models import Membership, Project, User
 from apps.accounts.permissions import Can
 
-M = TypeVar("M", bound=Model)
 View = Callable[..., HttpResponseBase]
 
 
@@ -31,7 +30,7 @@ class MemberRequest(UserRequest):
     membership: Membership
 
 
-def visible(model: type[M], user: User) -> QuerySet[M]:
+def visible[M: Model](model: type[M], user: User) -> QuerySet[M]:
     lookup = "__".join([*_steps_to_project(model), "memberships__user"])
     undeleted = dict.fromkeys(_deletion_marks(model))
     return model._default_manager.filter(**{lookup: user}, **undeleted)
@@ -64,7 +63,9 @@ def _steps_to_project(model: type[Model]) -> list[str]:
     return [] if model is Project else getattr(model, "project_path", "project").split("__")
 
 
-def requires(permission: Can | Callable[[M], Can], model: type[M]) -> Callable[[View], View]:
+def requires[M: Model](
+    permission: Can | Callable[[M], Can], model: type[M]
+) -> Callable[[View], View]:
     """Hand the view the row that the URL's `pk` names.
 
     Outside the row's project the answer is 404, as if there were no such row. A member whose role

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Model
 
-from apps.accounts.access import M, project_of
+from apps.accounts.access import project_of
 from apps.accounts.models import AuditEvent, User
 from brixel.errors import InputError
 
@@ -41,7 +41,7 @@ def validate(row: Model) -> None:
 
 
 @transaction.atomic
-def save_audited(row: M, by: User | None) -> M:
+def save_audited[M: Model](row: M, by: User | None) -> M:
     """Validate and save a new or edited row, and record how it differs from the stored one."""
     validate(row)
     stored = type(row)._default_manager.filter(pk=row.pk).first()

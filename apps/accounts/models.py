@@ -12,7 +12,7 @@ from apps.accounts.topics import topic_of
 
 
 class UserManager(BaseUserManager["User"]):
-    def get_by_natural_key(self, username: str | None) -> "User":
+    def get_by_natural_key(self, username: str | None) -> User:
         return self.get(username=User.normalize_username(username or ""))
 
 
@@ -40,7 +40,7 @@ class User(AbstractBaseUser):
         # Tablets capitalise the first letter typed.
         return super().normalize_username(username).lower()
 
-    def can(self, permission: Can, project: "Project") -> bool:
+    def can(self, permission: Can, project: Project) -> bool:
         membership = self.memberships.filter(project=project).first()
         return membership is not None and membership.can(permission)
 

@@ -78,7 +78,7 @@ def _client_address(request: HttpRequest) -> str:
         address = ipaddress.ip_address(stated)
     except ValueError:
         return ""
-    if address.version == 6:
+    if isinstance(address, ipaddress.IPv6Address):
         return str(address.ipv4_mapped or ipaddress.ip_network((int(address), 64), strict=False))
     return str(address)
 

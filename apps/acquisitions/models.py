@@ -181,7 +181,7 @@ class Acquisition(models.Model):
         return "To confirm" if self.awaits_confirmation else self.get_flag_display() or "In use"
 
     @property
-    def sides(self) -> list["Acquisition"]:
+    def sides(self) -> list[Acquisition]:
         """Itself or, for a tray that was turned over, both sides, the first side first."""
         first = self.first_side or self
         return [first, *first.second_sides.filter(withdrawn_at=None)]

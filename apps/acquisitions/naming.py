@@ -31,7 +31,7 @@ def history_of(acquisition: Acquisition) -> list[tuple[str, list[Place]]]:
     return list(revisions.values())
 
 
-def name_fruit(survey: "Survey", known: Known) -> list[Place]:
+def name_fruit(survey: Survey, known: Known) -> list[Place]:
     """The survey's places, in its order, under the names of their fruit."""
     found = survey.places
     if not survey.is_tray and not known.taken:
@@ -53,7 +53,7 @@ def name_fruit(survey: "Survey", known: Known) -> list[Place]:
     return [replace(place, name=names[index]) for index, place in enumerate(found)]
 
 
-def _expectations(survey: "Survey", known: Known) -> list[Sequence[Place]]:
+def _expectations(survey: Survey, known: Known) -> list[Sequence[Place]]:
     """Where named fruit should lie, the best evidence first."""
     flip, found = survey.scan.settings.flip, survey.places
     if not known.first_side:

@@ -8,10 +8,9 @@ from collections.abc import Collection
 from copy import copy
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
-from apps.accounts.access import M
 from apps.acquisitions.models import Acquisition, AcquisitionFile, PointScan, View
 from apps.acquisitions.overview import MOST_SPECTRA, overview_of, spread
 from apps.acquisitions.point_values import read_rows
@@ -65,7 +64,7 @@ def _copy_rows(rows: QuerySet[Any], scans: dict[int, Acquisition]) -> None:
     rows.bulk_create(copies, batch_size=500)
 
 
-def _copy(row: M, **changes: Any) -> M:
+def _copy[M: Model](row: M, **changes: Any) -> M:
     new = copy(row)
     new.pk, new._state.adding = None, True
     for name, value in changes.items():

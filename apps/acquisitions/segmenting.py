@@ -93,7 +93,7 @@ def segment(groups: Sequence[Sequence[Side]], progress: Progress) -> Iterator[li
     shares: dict[str, float] = {}
     scans = sum(map(len, groups))
 
-    def look(found: Found) -> tuple[Found, list["_Look"]]:
+    def look(found: Found) -> tuple[Found, list[_Look]]:
         def at(index: int) -> _Look:
             name = found.places[index].name
             shares[found.scan.name] = max(shares.get(found.scan.name, 0), index / len(found.places))

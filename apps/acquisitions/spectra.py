@@ -46,7 +46,7 @@ def current_views(batches: Sequence[Batch], instrument: Instrument) -> QuerySet[
 
 
 def batch_spectra(
-    batches: Sequence[Batch], instrument: Instrument, model: "Model | None" = None, trait: str = ""
+    batches: Sequence[Batch], instrument: Instrument, model: Model | None = None, trait: str = ""
 ) -> Spectra:
     """One day's scans of each fruit, with its readings. `batch` holds the batch's name.
 
@@ -82,13 +82,13 @@ def batch_spectra(
     )
 
 
-def scan_set(batches: Sequence[Batch], instrument: Instrument, trait: str = "") -> "ScanSet":
+def scan_set(batches: Sequence[Batch], instrument: Instrument, trait: str = "") -> ScanSet:
     from apps.acquisitions.opening import open_views
     from brixel.pipelines.imaging_study import ScanSet
 
     views, extracts, labelled = _view_spectra(list(batches), instrument, None, trait)
 
-    def revisit(indices: list[int], contest: "Contest", stage: Progress) -> list[list["Showing"]]:
+    def revisit(indices: list[int], contest: Contest, stage: Progress) -> list[list[Showing]]:
         shown = {}
         for view, fruit in open_views([views[index] for index in indices]):
             shown[view.pk] = contest(fruit)
@@ -119,7 +119,7 @@ def fruit_with_readings(batches: Any, instrument: Instrument | None = None) -> d
     return {trait: by_pk[trait.pk] for trait in Trait.objects.filter(pk__in=by_pk)}
 
 
-def extract_of(view: View) -> "Extract":
+def extract_of(view: View) -> Extract:
     """Named as its fruit is named now."""
     from brixel.formats.extract_file import read_extract
 
@@ -128,8 +128,8 @@ def extract_of(view: View) -> "Extract":
 
 
 def _view_spectra(
-    batches: list[Batch], instrument: Instrument, model: "Model | None", trait: str
-) -> tuple[list[View], list["Extract"], Spectra]:
+    batches: list[Batch], instrument: Instrument, model: Model | None, trait: str
+) -> tuple[list[View], list[Extract], Spectra]:
     from brixel.imaging.corrections import CORRECTIONS
     from brixel.imaging.spec import ImagingSpec
     from brixel.pipelines.scans import spectra_of
@@ -161,7 +161,7 @@ def _view_spectra(
 
 
 def _photo_spectra(
-    batches: list[Batch], instrument: Instrument, model: "Model | None", trait: str
+    batches: list[Batch], instrument: Instrument, model: Model | None, trait: str
 ) -> Spectra:
     """A weight that no fruit could have stops a study. For a model, that fruit has none."""
     from brixel.pipelines.photos import is_implausible, with_weights

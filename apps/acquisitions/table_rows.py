@@ -50,7 +50,7 @@ def rows_of(table: Spectra | Readings) -> list[Row]:
     acids = texts.pop(ACID_DESCRIPTION, blank)
     units = {key: texts.pop(unit_description(key), blank) for key in table.traits}
     if "ta" in units:
-        units["ta"] = list(map(_with_acid, units["ta"], acids))
+        units["ta"] = list(map(_with_acid, units["ta"], acids, strict=True))
     times = next(
         (column for name, column in texts.items() if _TIME.fullmatch(bare_name(name))), blank
     )

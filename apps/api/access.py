@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from apps.accounts.access import M, MemberRequest, visible
+from apps.accounts.access import MemberRequest, visible
 from apps.accounts.permissions import GRANTS, Can, Role
 from apps.api.models import Token
 from apps.api.tokens import recognise
@@ -52,27 +52,27 @@ def require(request: MemberRequest, permission: Can) -> None:
         raise HttpError(403, cause)
 
 
-def rows_of(request: MemberRequest, model: type[M]) -> QuerySet[M]:
+def rows_of[M: Model](request: MemberRequest, model: type[M]) -> QuerySet[M]:
     """In the token's project only, although its owner may belong to others."""
     path = getattr(model, "project_path", "project")
     return visible(model, request.user).filter(**{path: request.project})
 
 
-def find(request: MemberRequest, model: type[M], pk: int) -> M:
+def find[M: Model](request: MemberRequest, model: type[M], pk: int) -> M:
     return one_of(rows_of(request, model), pk)
 
 
-def find_if_given(request: MemberRequest, model: type[M], pk: int | None) -> M | None:
+def find_if_given[M: Model](request: MemberRequest, model: type[M], pk: int | None) -> M | None:
     return None if pk is None else find(request, model, pk)
 
 
-def find_all(request: MemberRequest, model: type[M], pks: Iterable[int]) -> list[M]:
+def find_all[M: Model](request: MemberRequest, model: type[M], pks: Iterable[int]) -> list[M]:
     rows, wanted = rows_of(request, model), list(dict.fromkeys(pks))
     found = rows.in_bulk(wanted)
     return [found.get(pk) or one_of(rows, pk) for pk in wanted]
 
 
-def one_of(rows: QuerySet[M], pk: int) -> M:
+def one_of[M: Model](rows: QuerySet[M], pk: int) -> M:
     """Another project's row gets the same answer as one that does not exist."""
     if row := rows.filter(pk=pk).first():
         return row
@@ -86,6 +86,6 @@ def trait_with_key(request: MemberRequest, key: str) -> Trait:
     return traits[key]
 
 
-def narrowed(rows: QuerySet[M], **wanted: object) -> QuerySet[M]:
+def narrowed[M: Model](rows: QuerySet[M], **wanted: object) -> QuerySet[M]:
     """By those of a list's filters that were given."""
     return rows.filter(**{name: value for name, value in wanted.items() if value is not None})

@@ -6,7 +6,7 @@ from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic_core import core_schema
 
-Row = TypeVar("Row")
+Choices = TypeVar("Choices")
 
 Id = Annotated[int, Field(ge=1, le=2**53)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
@@ -14,7 +14,9 @@ Reason = Annotated[str, Field(max_length=1000, description="Kept in the audit tr
 
 # A value of some TextChoices, listed in place: the specification would merge two enums that
 # share a name, as the states of jobs, uploads and models do.
-Choice = Annotated[Row, GetPydanticSchema(lambda kind, _: core_schema.literal_schema(kind.values))]
+Choice = Annotated[
+    Choices, GetPydanticSchema(lambda kind, _: core_schema.literal_schema(kind.values))
+]
 
 # The default of a field that changes nothing unless it is sent.
 KEPT: Any = Field(default_factory=lambda: None)
@@ -28,7 +30,7 @@ class Body(BaseModel):
     def stated(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True)
 
-    def applied_to(self, row: Row) -> Row:
+    def applied_to[Row](self, row: Row) -> Row:
         for name, value in self.stated().items():
             setattr(row, name, value)
         return row

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
+from django.db.models import Exists, Model, OuterRef, Prefetch, QuerySet, Subquery
 from django.db.models.functions import JSONObject
 from ninja import Field, Schema
 
-from apps.accounts.access import M
 from apps.api.schemas import Choice
 from apps.catalog.models import Batch
 from apps.jobs.models import ACTIVE, STOPPED, Job, State
@@ -35,7 +34,7 @@ class OfBatches(Worked):
         return sorted(batch.pk for batch in row.batches.all())
 
 
-def with_work(rows: QuerySet[M], *, only_last: bool = True) -> QuerySet[M]:
+def with_work[M: Model](rows: QuerySet[M], *, only_last: bool = True) -> QuerySet[M]:
     """Adds the fields of `Worked`. With `only_last`, a later job makes up for a stopped one."""
     kind = rows.model._meta.label_lower
     jobs = Job.objects.filter(subject_type=kind, subject_id=OuterRef("pk"))

@@ -6,7 +6,6 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.accounts.access import M
 from apps.accounts.models import Project, User
 from brixel.instrument import ScanSettings
 from brixel.spectra import BOTTOM, TOP, WHOLE
@@ -25,13 +24,13 @@ def _unique(
     )
 
 
-class UndeletedManager(models.Manager[M]):
+class UndeletedManager[M: models.Model](models.Manager[M]):
     def get_queryset(self) -> models.QuerySet[M]:
         return super().get_queryset().filter(_NOT_DELETED)
 
 
 class SampleManager(models.Manager["Sample"]):
-    def get_queryset(self) -> models.QuerySet["Sample"]:
+    def get_queryset(self) -> models.QuerySet[Sample]:
         return super().get_queryset().filter(_NOT_DELETED, batch__deleted_at=None)
 
 

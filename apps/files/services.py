@@ -88,6 +88,6 @@ def checked_out(files: Mapping[str, StoredFile]) -> Iterator[Path]:
 def _link_or_copy(stored: StoredFile, target: Path) -> None:
     try:
         os.link(default_storage.path(stored.storage_name), target)
-    except (NotImplementedError, OSError):  # remote storage, or a disk without hard links
+    except NotImplementedError, OSError:  # remote storage, or a disk without hard links
         with closing(stored.stream()) as source, target.open("xb") as copy:
             shutil.copyfileobj(source, copy, CHUNK_BYTES)

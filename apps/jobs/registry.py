@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from django.utils.module_loading import autodiscover_modules
 
 from apps.accounts.permissions import Can
 from apps.jobs.models import Queue
-
-Body = TypeVar("Body", bound=Callable[..., None])
 
 
 class Handler(NamedTuple):
@@ -21,7 +19,9 @@ class Handler(NamedTuple):
 _handlers: dict[str, Handler] = {}
 
 
-def handler(name: str, permission: Can, queue: Queue = Queue.QUICK) -> Callable[[Body], Body]:
+def handler[Body: Callable[..., None]](
+    name: str, permission: Can, queue: Queue = Queue.QUICK
+) -> Callable[[Body], Body]:
     """Register `run(context, subject, **arguments)`.
 
     Stored jobs refer to the name, so it must not change. `permission` is what cancelling or

@@ -21,10 +21,10 @@ class Verdict(models.TextChoices):
 class ReportManager(models.Manager["DriftReport"]):
     """Hides those of deleted batches, and fetches the large columns only when they are read."""
 
-    def get_queryset(self) -> models.QuerySet["DriftReport"]:
+    def get_queryset(self) -> models.QuerySet[DriftReport]:
         return super().get_queryset().filter(batch__deleted_at=None).defer("residuals", "evidence")
 
-    def open_alerts(self) -> models.QuerySet["DriftReport"]:
+    def open_alerts(self) -> models.QuerySet[DriftReport]:
         """Drift that nobody has acknowledged, of a version that was in production or is now."""
         is_relied_on = Q(is_alert=True) | Q(version__state=State.PRODUCTION)
         return self.filter(

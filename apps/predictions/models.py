@@ -49,7 +49,7 @@ class Run(models.Model):
 
 
 class PredictionManager(models.Manager["Prediction"]):
-    def get_queryset(self) -> models.QuerySet["Prediction"]:
+    def get_queryset(self) -> models.QuerySet[Prediction]:
         return super().get_queryset().filter(OF_LIVE_FRUIT)
 
 
@@ -84,12 +84,12 @@ class Prediction(models.Model):
 
 
 class MapQuerySet(models.QuerySet["Map"]):
-    def waiting(self) -> "MapQuerySet":
+    def waiting(self) -> MapQuerySet:
         return self.filter(layers=None, refusal="")
 
 
 class MapManager(models.Manager["Map"]):
-    def get_queryset(self) -> models.QuerySet["Map"]:
+    def get_queryset(self) -> models.QuerySet[Map]:
         deleted = {"view__sample__deleted_at": None, "view__sample__batch__deleted_at": None}
         return super().get_queryset().filter(**deleted)
 

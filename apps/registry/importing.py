@@ -48,7 +48,7 @@ def import_model(
         return register(draft, tidy_name(crop), trait, instrument, by, Origin.IMPORT)
 
 
-def _agree_on_unit(model: "Model", trait: Trait, vouched: bool, name: str, by: User | None) -> None:
+def _agree_on_unit(model: Model, trait: Trait, vouched: bool, name: str, by: User | None) -> None:
     """Acid in g/L, shown as percent, would be wrong tenfold."""
     if keeps_unit(trait, model.unit):
         return

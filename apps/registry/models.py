@@ -76,7 +76,7 @@ class ModelVersion(models.Model):
     def in_production(self) -> bool:
         return self.state == State.PRODUCTION
 
-    def family(self) -> models.QuerySet["ModelVersion"]:
+    def family(self) -> models.QuerySet[ModelVersion]:
         """This version and all others with its purpose."""
         return ModelVersion.objects.filter(
             project=self.project_id,

@@ -40,12 +40,12 @@ class Draft(NamedTuple):
     own_fruit: Collection[int] = ()  # ids
 
 
-def load_model(version: ModelVersion) -> "Model":
+def load_model(version: ModelVersion) -> Model:
     return _read(version.file_id)
 
 
 @lru_cache(maxsize=8)
-def _read(sha256: str) -> "Model":
+def _read(sha256: str) -> Model:
     from brixel.formats.model_file import read_model
 
     with StoredFile(sha256=sha256).open() as content:
@@ -82,7 +82,7 @@ def roll_back_target(version: ModelVersion) -> ModelVersion | None:
     return replaced.version if replaced else None
 
 
-def draft_of(model: "Model", own_fruit: Collection[int] = ()) -> Draft:
+def draft_of(model: Model, own_fruit: Collection[int] = ()) -> Draft:
     from apps.registry.cards import card_of
     from brixel.formats.model_file import write_model
 

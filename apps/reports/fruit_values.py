@@ -59,7 +59,7 @@ class TraitRecord:
     implausible: str
     superseded: str
 
-    def of_one_run(self, wanted: Array) -> "TraitRecord":
+    def of_one_run(self, wanted: Array) -> TraitRecord:
         """Without the predictions of any but the run that speaks for most of the wanted fruit."""
         if len(self.runs) < 2:
             return self

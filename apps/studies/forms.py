@@ -132,7 +132,7 @@ class PlanForm(forms.Form):
     def lists(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
         return [(self[name], self[f"typed_{name}"]) for name in LISTS]
 
-    def plan(self, exclusions: list[dict[str, Any]] | None = None) -> "Plan":
+    def plan(self, exclusions: list[dict[str, Any]] | None = None) -> Plan:
         from brixel.pipelines.plan import Plan
 
         stated = self.cleaned_data

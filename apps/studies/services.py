@@ -28,7 +28,7 @@ def start_study(
     instrument: Instrument,
     traits: Sequence[str],
     by: User | None,
-    plan: "Plan | None" = None,
+    plan: Plan | None = None,
     **map_options: Any,
 ) -> Study:
     """`traits` are keys. For a camera, `map_options` are `imaging_study`'s choice and sigmas.
@@ -57,7 +57,7 @@ def start_study(
 
 
 @transaction.atomic
-def exclude(study: Study, exclusions: Sequence["Exclusion"], by: User | None) -> Study:
+def exclude(study: Study, exclusions: Sequence[Exclusion], by: User | None) -> Study:
     """A new study of the same frozen data and plan, without some fruit or scans."""
     from brixel.pipelines.plan import Plan
 
@@ -124,7 +124,7 @@ def make_candidate(result: Result, row: int, by: User | None) -> Job:
     return enqueue("studies.fit_row", result, title=title, by=by, row=row)
 
 
-def plan_for(instrument: Instrument, plan: "Plan") -> "Plan":
+def plan_for(instrument: Instrument, plan: Plan) -> Plan:
     """Refuses a method or a step that is for another kind of instrument."""
     if instrument.kind == Instrument.Kind.PHOTO:
         from brixel.pipelines.photo_study import plan_for_photos

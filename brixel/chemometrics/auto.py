@@ -83,7 +83,7 @@ class Auto(Regressor):
     def _predict(self, X: Array) -> Array:
         return blend(self.members_, X)
 
-    def _compare(self, views: "_Views", y: Array, groups: Array, progress: Progress) -> Scores:
+    def _compare(self, views: _Views, y: Array, groups: Array, progress: Progress) -> Scores:
         """Ridge on every view, then the costlier kernels on the better half and the whole range."""
         chains = _chains(views.positions, self.mappable)
         linear = [Recipe(chain + ending) for chain, ending in product(chains, LINEAR)]
@@ -95,7 +95,7 @@ class Auto(Regressor):
         curved = [Recipe(chain + ending) for chain, ending in product(chains, CURVED)]
         return scored | views.scored(curved, y, groups, within(progress, 0.5, 1))
 
-    def _search(self, views: "_Views", y: Array, groups: Array) -> tuple[Scores, Array]:
+    def _search(self, views: _Views, y: Array, groups: Array) -> tuple[Scores, Array]:
         """Also gives the readings to fit: one far from its prediction is pulled towards it."""
         scored = self._compare(views, y, groups, within(self.progress, 0, 0.7))
         scored = {recipe: scored[recipe] for recipe in sorted(_best(scored, SHORTLIST), key=str)}
@@ -106,7 +106,7 @@ class Auto(Regressor):
         y = y - errors + errors.clip(-limit, limit)
         return views.scored(list(scored), y, groups, within(self.progress, 0.7, 0.9)), y
 
-    def _search_a_sample(self, views: "_Views", y: Array, groups: Array) -> Scores:
+    def _search_a_sample(self, views: _Views, y: Array, groups: Array) -> Scores:
         order = np.random.default_rng(self.random_state).permutation(groups.max() + 1)[groups]
         rows = np.argsort(order, kind="stable")[:SEARCH_ROWS]
         sample = _Views(views.X[rows], views.positions)

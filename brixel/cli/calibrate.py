@@ -125,7 +125,7 @@ def _stated(choices: dict[str, Any]) -> dict[str, Any]:
     return stated
 
 
-def _exclusion(fruit: str, reason: str) -> "Exclusion":
+def _exclusion(fruit: str, reason: str) -> Exclusion:
     from brixel.pipelines.plan import Exclusion
 
     match fruit.split("::"):

@@ -127,4 +127,4 @@ def _read_plain_rows(
 
     parts = [slice(first, first + CHUNK_ROWS) for first in range(0, len(starts), CHUNK_ROWS)]
     ends = chain.from_iterable(part.tolist() for part in ordered_map(parse, parts))
-    return [*map(other_cells, rows, starts.tolist(), ends), None]
+    return [*map(other_cells, rows, starts.tolist(), ends, strict=False), None]

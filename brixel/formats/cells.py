@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,8 +40,6 @@ _DECIMAL_COMMA_CELL = re.compile(
 )
 _CONTENT = re.compile(rb"[^ \r]")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
-
-Header = TypeVar("Header")
 
 
 class Row(NamedTuple):
@@ -163,7 +161,7 @@ def read_sheets(path: Path, source: str, choices: Choices = NO_CHOICES) -> list[
     return sheets
 
 
-def find_table(
+def find_table[Header](
     path: Path, source: str, find_header: Callable[[Sheet], Header], choices: Choices = NO_CHOICES
 ) -> tuple[Sheet, Header]:
     """The one sheet in which a header is found, with that header."""

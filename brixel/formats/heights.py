@@ -24,7 +24,7 @@ def read_heights(path: Path, source: str = "", settings: ScanSettings = _UNSTATE
     source = source or path.name
     try:
         stored = _read_grid(path, source)
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # tifffile passes on whatever its codecs raise
         raise InputError("the height map is damaged or in another format", source) from error

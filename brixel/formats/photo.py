@@ -47,7 +47,7 @@ def read_photo(path: Path, source: str = "") -> Photo:
             return _decoded(Image.open(file, formats=["JPEG", "PNG"]), source)
         except UnidentifiedImageError:
             raise InputError(NOT_A_PHOTO, source) from None
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        except Image.DecompressionBombError, Image.DecompressionBombWarning:
             raise _too_large(source) from None
         except _DAMAGE as error:
             raise InputError(f"the photo is damaged ({error})", source) from error

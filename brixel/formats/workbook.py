@@ -42,7 +42,7 @@ def read_workbook(path: Path, source: str) -> dict[str, str]:
             return {sheet.name: _sheet_text(sheet, source) for sheet in sheets}
     except PasswordError as error:
         raise InputError("the workbook has a password; save it without one", source) from error
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except InputError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # damage can make calamine panic, which is no Exception
         raise InputError(f"it is not a workbook, or it is damaged ({error})", source) from error

@@ -39,7 +39,7 @@ def is_hollow(heights_mm: Array, rotates: bool) -> bool:
     """Whether heights rise steadily from the middle outwards, as those of no fruit do."""
     some = heights_mm[tuple(slice(None, None, 1 + size // 64) for size in heights_mm.shape)]
     known = np.isfinite(some)
-    points, heights = np.argwhere(known)[:, int(rotates) :], some[known]
+    points, heights = np.argwhere(known)[:, int(rotates) :].astype(float), some[known]
     if len(heights) < _LEAST_POINTS:
         return False
     points = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1)

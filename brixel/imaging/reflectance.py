@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from brixel.parallel import ordered_map
 from brixel.scan import Scan
 from brixel.spectra import Array
 
-Result = TypeVar("Result")
 Window = tuple[slice, slice]  # lines, samples
 
 _BLOCK_VALUES = 600_000  # few enough to stay in cache, and enough to dwarf the cost of a call
@@ -54,7 +52,7 @@ class Reflectance:
         self._sound = (expected > 0) & (self._white > _DEAD_ELEMENT * expected)
         self._dead = (expected > 0) & ~self._sound
 
-    def stream(
+    def stream[Result](
         self,
         work: Callable[[Block], Result],
         window: Window,

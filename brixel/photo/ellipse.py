@@ -54,7 +54,7 @@ class Ellipse:
         rays = _rays(count) / self.reach(self.centre + _rays(count))[:, None]
         return self.centre + rays[:, None] * reaches[..., None]
 
-    def resembles(self, other: "Ellipse", tolerance: float) -> bool:
+    def resembles(self, other: Ellipse, tolerance: float) -> bool:
         if other.reach(self.centre) > 2 * tolerance:
             return False
         return bool(np.abs(other.reach(self.points(8, np.ones(1))) - 1).max() < tolerance)

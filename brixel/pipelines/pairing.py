@@ -34,9 +34,7 @@ class Fruit:
     known: bool = False  # to the caller
 
 
-def pair(
-    intake: "Intake", known: Collection[str] | None, problems: Problems, is_whole: bool
-) -> None:
+def pair(intake: Intake, known: Collection[str] | None, problems: Problems, is_whole: bool) -> None:
     """Attach the readings to the intake's spectra, and list its fruit."""
     names = {file.path: file.name for file in intake.files}
     fruit = {

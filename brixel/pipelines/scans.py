@@ -1,7 +1,6 @@
 """Go through the fruit of many scans, and gather their spectra."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from brixel.parallel import ordered_map
 from brixel.progress import Progress, silent
 from brixel.scan import Scan
 from brixel.spectra import Spectra
-
-Result = TypeVar("Result")
 
 
 def sides_together(scans: Sequence[Scan]) -> list[list[Scan]]:
@@ -39,7 +36,7 @@ def survey_sides(group: Sequence[Scan]) -> list[Survey]:
     return surveys
 
 
-def for_each_view(
+def for_each_view[Result](
     scans: Sequence[Scan], work: Callable[[FruitView], Result], progress: Progress = silent
 ) -> list[Result]:
     """Run `work` on every fruit of every scan, on all cores, holding few fruit at a time."""

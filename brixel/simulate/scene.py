@@ -30,7 +30,7 @@ class Scene:
         self.glare = np.zeros_like(self.light)
 
     @classmethod
-    def table(cls, rig: Rig) -> "Scene":
+    def table(cls, rig: Rig) -> Scene:
         backdrop = optics.background(rig.true_wavelengths_nm, rig.background)
         return cls(rig, rig.lines, backdrop, TABLE_MM if rig.scan == "line" else -25.0)
 

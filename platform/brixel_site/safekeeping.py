@@ -80,7 +80,7 @@ def verify() -> None:
     sys.exit(bool(missing or altered or orphaned))
 
 
-def _report(done: str, contents: "Contents") -> None:
+def _report(done: str, contents: Contents) -> None:
     whole = contents.files - len(contents.damaged)
     click.echo(f"{done} {contents.rows:,} rows and {whole:,} files.", err=True)
     if contents.damaged:

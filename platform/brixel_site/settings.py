@@ -12,7 +12,7 @@ from typing import Any
 
 import environ
 import tzlocal
-from csp.constants import NONE, SELF, UNSAFE_INLINE
+from django.utils.csp import CSP
 
 from brixel_site import installation
 
@@ -59,7 +59,7 @@ MIDDLEWARE = [
     "apps.jobs.tracing.request_ids",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -118,17 +118,34 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign_in"
 LOGIN_REDIRECT_URL = "accounts:home"
 
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": [SELF],
-        "style-src": [SELF, UNSAFE_INLINE],  # plotly styles its drawings inline
-        "img-src": [SELF, "data:", "blob:"],
-        "base-uri": [NONE],
-        "form-action": [SELF],
-        "frame-ancestors": [NONE],
-        "object-src": [NONE],
-    }
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "style-src": [CSP.SELF, CSP.UNSAFE_INLINE],  # plotly styles its drawings inline
+    "img-src": [CSP.SELF, "data:", "blob:"],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+    "frame-ancestors": [CSP.NONE],
+    "object-src": [CSP.NONE],
 }
+
+# Mail, which is optional
+
+DEFAULT_FROM_EMAIL = env("BRIXEL_MAIL_FROM", default="")
+MAILERS = {}
+if DEFAULT_FROM_EMAIL and env("BRIXEL_MAIL_URL", default=""):
+    _mail = env.email_url("BRIXEL_MAIL_URL")
+    MAILERS["default"] = {
+        "BACKEND": _mail["EMAIL_BACKEND"],
+        "OPTIONS": {
+            "host": _mail["EMAIL_HOST"],
+            "port": _mail["EMAIL_PORT"] or None,
+            "username": _mail["EMAIL_HOST_USER"],
+            "password": _mail["EMAIL_HOST_PASSWORD"],
+            "use_tls": _mail.get("EMAIL_USE_TLS"),
+            "use_ssl": _mail.get("EMAIL_USE_SSL"),
+            "timeout": 10,
+        },
+    }
 
 # Pages
 

@@ -84,3 +84,9 @@ def run_jobs(db):
         return ended
 
     return run
+
+
+@pytest.fixture
+def mail_server(settings):
+    settings.MAILERS = {"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}
+    settings.DEFAULT_FROM_EMAIL = "brixel@lab.example"

@@ -12,12 +12,6 @@ from brixel.errors import InputError
 from tests.web.routes.table import PASSWORD
 
 
-@pytest.fixture
-def mail_server(monkeypatch):
-    monkeypatch.setenv("BRIXEL_MAIL_URL", "memorymail://")
-    monkeypatch.setenv("BRIXEL_MAIL_FROM", "brixel@lab.example")
-
-
 def invite(client, lab, **typed):
     url = reverse("accounts:members", args=[lab.project.pk])
     return client.post(url, {"invitee": "R&D", "role": "qa", "email": "rd@lab.example", **typed})
@@ -81,10 +75,11 @@ def test_without_a_mail_server_nothing_is_mailed(lab, client_of, mailoutbox):
     assert mailoutbox == []
 
 
-def test_a_mail_that_fails_loses_no_link(lab, client_of, mail_server, monkeypatch):
+def test_a_mail_that_fails_loses_no_link(lab, client_of, mail_server, settings):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("BRIXEL_MAIL_URL", f"smtp://127.0.0.1:{deaf.getsockname()[1]}")
+        options = {"host": "127.0.0.1", "port": deaf.getsockname()[1]}
+        settings.MAILERS = {"default": {"OPTIONS": options}}
         page = invite(client_of(lab.admin), lab).text
     assert "could not be sent" in page and "/join/" in page
 

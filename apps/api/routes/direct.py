@@ -106,7 +106,7 @@ def _version(request: MemberRequest, body: SpectraIn) -> ModelVersion:
         raise InputError(f"No model of {body.trait} is in production for {scanned}.") from None
 
 
-def _spectra(body: SpectraIn) -> "Spectra":
+def _spectra(body: SpectraIn) -> Spectra:
     """Through the same steps as a table's rows."""
     import numpy as np
 

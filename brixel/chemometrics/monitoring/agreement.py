@@ -40,7 +40,7 @@ class Expectation:
     response: float  # the rise in prediction per unit of reading; under 1 as models shrink
 
     @classmethod
-    def of(cls, model: Model) -> "Expectation":
+    def of(cls, model: Model) -> Expectation:
         record, figures = model.calibration, model.validation
         held = np.isfinite(record.held_out)
         readings, response = record.readings, figures.r2

@@ -42,7 +42,7 @@ class Training:
         """How many terms, beside the intercept, the smallest training set has the fruit for."""
         return self.fruit_count - -(-self.fruit_count // FOLDS) - 1
 
-    def splits(self) -> Iterator[tuple["Training", np.ndarray]]:
+    def splits(self) -> Iterator[tuple[Training, np.ndarray]]:
         """Each fold's training part, and the mask of its held-out rows."""
         for fold in range(self.folds.max() + 1):
             kept = self.folds != fold
@@ -54,7 +54,7 @@ class Training:
         drawn = np.tile(np.arange(self.fruit_count) < size, (draws, 1))
         return rng.permuted(drawn, axis=1)[:, self.fruit]
 
-    def best_feature_count(self, features: Callable[["Training", int], np.ndarray]) -> int:
+    def best_feature_count(self, features: Callable[[Training, int], np.ndarray]) -> int:
         """The number of leading features with the lowest held-out least-squares error.
 
         `features(part, most)` learns from `part` alone, and gives up to `most` columns for all

@@ -75,7 +75,7 @@ def is_gone(pid):
     try:
         os.kill(pid, 0)
         return sys.platform == "linux" and ") Z " in Path(f"/proc/{pid}/stat").read_text()
-    except (ProcessLookupError, FileNotFoundError):
+    except ProcessLookupError, FileNotFoundError:
         return True
 
 

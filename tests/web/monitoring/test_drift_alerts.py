@@ -27,9 +27,7 @@ from tests.web.predicting import candidate, point_model
 
 
 @pytest.fixture
-def mail_server(lab, monkeypatch, settings):
-    monkeypatch.setenv("BRIXEL_MAIL_URL", "memorymail://")
-    monkeypatch.setenv("BRIXEL_MAIL_FROM", "brixel@lab.example")
+def mail_server(mail_server, lab, settings):
     settings.SITE_ADDRESS = "https://lab.example"
     for name in "qa", "breeder", "stranger":
         User.objects.filter(username=name).update(email=f"{name}@lab.example")

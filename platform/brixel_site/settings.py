@@ -131,21 +131,18 @@ SECURE_CSP = {
 # Mail, which is optional
 
 DEFAULT_FROM_EMAIL = env("BRIXEL_MAIL_FROM", default="")
-MAILERS = {}
 if DEFAULT_FROM_EMAIL and env("BRIXEL_MAIL_URL", default=""):
     _mail = env.email_url("BRIXEL_MAIL_URL")
-    MAILERS["default"] = {
-        "BACKEND": _mail["EMAIL_BACKEND"],
-        "OPTIONS": {
-            "host": _mail["EMAIL_HOST"],
-            "port": _mail["EMAIL_PORT"] or None,
-            "username": _mail["EMAIL_HOST_USER"],
-            "password": _mail["EMAIL_HOST_PASSWORD"],
-            "use_tls": _mail.get("EMAIL_USE_TLS"),
-            "use_ssl": _mail.get("EMAIL_USE_SSL"),
-            "timeout": 10,
-        },
+    _options = {
+        "host": _mail["EMAIL_HOST"],
+        "port": _mail["EMAIL_PORT"] or None,
+        "username": _mail["EMAIL_HOST_USER"],
+        "password": _mail["EMAIL_HOST_PASSWORD"],
+        "use_tls": _mail.get("EMAIL_USE_TLS"),
+        "use_ssl": _mail.get("EMAIL_USE_SSL"),
+        "timeout": 10,
     }
+    MAILERS = {"default": {"BACKEND": _mail["EMAIL_BACKEND"], "OPTIONS": _options}}
 
 # Pages
 

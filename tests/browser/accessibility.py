@@ -12,4 +12,4 @@ def check_accessibility(page):
         if fault["impact"] in SERIOUS
         for node in fault["nodes"]
     ]
-    assert faults == [], page.url
+    assert not faults, "\n".join([page.url, *faults])

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,6 +63,7 @@ def to_pixels(grid: Array, size: tuple[int, int], shape: tuple[int, ...], rotate
     return by_line.T @ (grid.astype(np.float32) @ by_sample)
 
 
+@lru_cache(maxsize=16)  # a map spreads several grids of one shape
 def _weights(pixels: int, step: int, patches: int, wraps: bool) -> Array:
     """Each patch's share in each pixel."""
     at, centres = np.arange(pixels) + 0.5, (np.arange(patches) + 0.5) * step

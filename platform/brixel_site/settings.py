@@ -12,8 +12,10 @@ from typing import Any
 
 import environ
 import tzlocal
+from django.core.exceptions import ImproperlyConfigured
 from django.utils.csp import CSP
 
+from brixel.errors import InputError
 from brixel_site import installation
 
 env = environ.Env()
@@ -132,7 +134,10 @@ SECURE_CSP = {
 
 DEFAULT_FROM_EMAIL = env("BRIXEL_MAIL_FROM", default="")
 if DEFAULT_FROM_EMAIL and env("BRIXEL_MAIL_URL", default=""):
-    _mail = env.email_url("BRIXEL_MAIL_URL")
+    try:
+        _mail = env.email_url("BRIXEL_MAIL_URL")
+    except ImproperlyConfigured, ValueError:  # their messages may quote the password
+        raise InputError("BRIXEL_MAIL_URL must be like smtp+tls://USER:PASSWORD@HOST:587") from None
     _options = {
         "host": _mail["EMAIL_HOST"],
         "port": _mail["EMAIL_PORT"] or None,

@@ -2,7 +2,9 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
+import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Message
 
@@ -35,3 +37,17 @@ def test_the_documented_settings_reach_a_mail_server(tmp_path):
     [sent] = inbox.messages
     assert (sent["From"], sent["To"]) == ("brixel@lab.example", "qa@lab.example")
     assert sent["Subject"] == "Two lines"
+
+
+@pytest.mark.parametrize("url", ["smpt://127.0.0.1", "smtp://user:secret/1@127.0.0.1"])
+def test_a_mistyped_address_is_named_at_the_start_without_its_password(tmp_path, url):
+    environment = os.environ | {
+        "DJANGO_SETTINGS_MODULE": "brixel_site.settings",
+        "BRIXEL_DATA_DIR": str(tmp_path),
+        "BRIXEL_MAIL_URL": url,
+        "BRIXEL_MAIL_FROM": "brixel@lab.example",
+    }
+    command = [Path(sys.executable).with_name("brixel"), "serve", "--port", "0"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and "BRIXEL_MAIL_URL must be like" in done.stderr
+    assert "Traceback" not in done.stderr and "secret" not in done.stderr
